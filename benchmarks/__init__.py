@@ -3,12 +3,12 @@
 from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.benchmarks.kinds.questions import MultipleChoice, ShortAnswer
 from medgauge.metrics.scores import Mean
-from medgauge.utils.downloads import Hub, Local, Manual
 from medgauge.utils.errors import DataError
-from medgauge.utils.images import image_in
-from medgauge.utils.rows import Row
-from medgauge.utils.samples import Sample
+from medgauge.utils.io.downloads import Hub, Local, Manual
+from medgauge.utils.media import image_in
 from medgauge.utils.types import Outcome, user
+from medgauge.utils.types.rows import Row
+from medgauge.utils.types.samples import Sample
 
 __all__ = [
     "Benchmark",

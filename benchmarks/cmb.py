@@ -6,7 +6,7 @@ from medgauge.benchmarks.kinds.base import Options
 from medgauge.benchmarks.kinds.exam import Exam, by_letter, split_files
 from medgauge.metrics.nested import NestedMean
 from medgauge.metrics.scores import Metric
-from medgauge.utils.downloads import downloaded
+from medgauge.utils.io.downloads import downloaded
 from medgauge.utils.tables import read_rows
 
 REPO = "FreedomIntelligence/CMB"

@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 from medgauge.benchmarks import DataError, Manual, Row, image_in
 from medgauge.benchmarks.kinds.base import Options
 from medgauge.benchmarks.kinds.report import RadiologyReport
-from medgauge.utils.downloads import Source, downloaded, unpacked
-from medgauge.utils.images import Image
+from medgauge.utils.io.downloads import Source, downloaded, unpacked
+from medgauge.utils.media import Image
 
 OPEN_I = "https://openi.nlm.nih.gov/imgs/collections"
 GITHUB = "https://raw.githubusercontent.com"

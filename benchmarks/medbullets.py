@@ -1,6 +1,6 @@
 from medgauge.benchmarks import DataError, Hub, Row, Sample
 from medgauge.benchmarks.kinds.exam import TABLES, Exam, split_files
-from medgauge.utils.hashing import digest
+from medgauge.utils.io.hashing import digest
 
 HUB_FILES = split_files("train")
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 from medgauge.benchmarks import Hub, MultipleChoice, Row, Sample, image_in
 from medgauge.benchmarks.kinds.exam import by_letter
-from medgauge.utils.downloads import unpacked
-from medgauge.utils.images import Image
+from medgauge.utils.io.downloads import unpacked
+from medgauge.utils.media import Image
 
 REPO = "TsinghuaC3I/MedXpertQA"
 OPTIONS_IN_QUESTION = "\nAnswer Choices:"

@@ -5,9 +5,9 @@ from pathlib import Path
 from medgauge.benchmarks import DataError, Manual, Row, Sample, image_in
 from medgauge.benchmarks.kinds.own_file import OwnFile
 from medgauge.benchmarks.kinds.slides import Slides
-from medgauge.utils.downloads import Source
 from medgauge.utils.errors import DataUnavailable
-from medgauge.utils.images import PdfPage, pdf_texts
+from medgauge.utils.io.downloads import Source
+from medgauge.utils.media import PdfPage, pdf_texts
 
 REPOSITORY = "https://github.com/manikm-114/MILU"
 STEPS = f"Run `git clone {REPOSITORY}`, and give the folder that holds MILU23 as --datasets_path."

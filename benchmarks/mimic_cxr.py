@@ -4,8 +4,8 @@ from pathlib import Path
 
 from medgauge.benchmarks import Manual, Row
 from medgauge.benchmarks.kinds.report import RadiologyReport
-from medgauge.utils.downloads import unpacked
 from medgauge.utils.errors import DataUnavailable
+from medgauge.utils.io.downloads import unpacked
 from medgauge.utils.tables import read_rows, read_text
 
 SPLIT = "mimic-cxr-2.0.0-split.csv*"

@@ -5,8 +5,8 @@ from functools import cached_property
 from medgauge.benchmarks import DataError, Hub, MultipleChoice, Row, Sample
 from medgauge.benchmarks.kinds.published import numbered_images
 from medgauge.metrics.mmmu_open import open_answer_matches
-from medgauge.utils.downloads import downloaded
 from medgauge.utils.errors import DataUnavailable
+from medgauge.utils.io.downloads import downloaded
 from medgauge.utils.tables import read_json
 from medgauge.utils.types import Json, Record
 

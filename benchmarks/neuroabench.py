@@ -7,7 +7,7 @@ from medgauge.metrics.classification import confusion, macro_scores
 from medgauge.metrics.scores import Metric
 from medgauge.metrics.summary import scored
 from medgauge.utils.errors import DataUnavailable
-from medgauge.utils.images import Image
+from medgauge.utils.media import Image
 from medgauge.utils.tables import read_json
 from medgauge.utils.types import Json, Record
 

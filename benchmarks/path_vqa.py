@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from medgauge.benchmarks import DataError, Hub, Row, Sample, ShortAnswer, image_in
-from medgauge.utils.images import as_image
+from medgauge.utils.media import as_image
 
 MAKERS_FILE = "qas/test/test_qa.pkl"
 

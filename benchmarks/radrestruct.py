@@ -6,8 +6,8 @@ from medgauge.benchmarks import DataError, MultipleChoice, Outcome, Row, Sample,
 from medgauge.benchmarks.iu_xray import IMAGES, OpenI
 from medgauge.benchmarks.kinds.published import folder_or_archive
 from medgauge.metrics.summary import scored, tally
-from medgauge.utils.downloads import unpacked
 from medgauge.utils.errors import DataUnavailable
+from medgauge.utils.io.downloads import unpacked
 from medgauge.utils.tables import read_json
 from medgauge.utils.types import Chat, Json, Record, Transcript
 

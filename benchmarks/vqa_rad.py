@@ -1,7 +1,7 @@
 from medgauge.benchmarks import Hub, Manual, Row, Sample, ShortAnswer, image_in
 from medgauge.benchmarks.kinds.base import Options
-from medgauge.utils.downloads import Source
-from medgauge.utils.images import as_image
+from medgauge.utils.io.downloads import Source
+from medgauge.utils.media import as_image
 
 OFFICIAL_FILE = "VQA_RAD Dataset Public.json"
 IMAGES = "VQA_RAD Image Folder"

@@ -10,7 +10,7 @@ from medgauge.metrics.slide_items import TASKS, Task
 from medgauge.metrics.summary import scored
 from medgauge.results import Result
 from medgauge.utils.errors import DataError
-from medgauge.utils.files import write_json
+from medgauge.utils.io.files import write_json
 from medgauge.utils.types import Json, Record
 
 NOTE = (

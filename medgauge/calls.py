@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 from medgauge.gate import Gate
 from medgauge.store import CallStore, call_key
 from medgauge.utils.errors import CallFailed, ImageError, RunStopped
-from medgauge.utils.hashing import digest
+from medgauge.utils.io.hashing import digest
 from medgauge.utils.types import Message, Reply, Request, Sampling
 
 UNREADABLE_RETRIES = 2

@@ -16,7 +16,7 @@ from medgauge import benchmarks
 from medgauge.benchmarks.kinds.base import Benchmark, Options
 from medgauge.benchmarks.kinds.own_file import OwnFile
 from medgauge.utils.errors import SettingsError
-from medgauge.utils.hashing import digest
+from medgauge.utils.io.hashing import digest
 from medgauge.utils.names import did_you_mean, fold
 from medgauge.utils.tables import TABLE_SUFFIXES
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from medgauge.utils.hashing import digest
-from medgauge.utils.samples import Sample
+from medgauge.utils.io.hashing import digest
+from medgauge.utils.types.samples import Sample
 
 RANDOM_DRAWS = 30
 

@@ -27,9 +27,9 @@ from medgauge.stress import StressedDataset
 from medgauge.stress.report import stress_notes, stress_report
 from medgauge.utils.blocking import run_to_end
 from medgauge.utils.errors import MedgaugeError
-from medgauge.utils.hub import turn_off_telemetry
-from medgauge.utils.samples import Sample
+from medgauge.utils.io.hub import turn_off_telemetry
 from medgauge.utils.types import UNSCORED, Json, Record
+from medgauge.utils.types.samples import Sample
 
 CLOSING_SECONDS = 2.0
 

@@ -13,15 +13,15 @@ from medgauge import display
 from medgauge.benchmarks import demo
 from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.discovery import explain
-from medgauge.utils.downloads import Local
 from medgauge.utils.errors import DataError, DataUnavailable, MedgaugeError, list_problems
-from medgauge.utils.hashing import digest_of_list
-from medgauge.utils.images import MAX_IMAGES
+from medgauge.utils.io.downloads import Local
+from medgauge.utils.io.hashing import digest_of_list
+from medgauge.utils.io.spool import Shelf
+from medgauge.utils.media import MAX_IMAGES
 from medgauge.utils.names import fold
-from medgauge.utils.rows import Row
-from medgauge.utils.samples import Sample
-from medgauge.utils.shelf import Shelf
 from medgauge.utils.types import Json
+from medgauge.utils.types.rows import Row
+from medgauge.utils.types.samples import Sample
 
 
 @dataclass

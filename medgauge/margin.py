@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from medgauge.metrics.scores import Estimate, Metric
 from medgauge.metrics.summary import scored
-from medgauge.utils.samples import Sample
 from medgauge.utils.types import Record
+from medgauge.utils.types.samples import Sample
 
 FIRST_STAGE = 100
 """Fewer items could stop on a lucky streak, whose interval looks narrower than it should."""

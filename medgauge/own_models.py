@@ -13,7 +13,7 @@ from medgauge.models.families import Family, families
 from medgauge.models.fingerprints import fingerprint
 from medgauge.models.function import FunctionModel
 from medgauge.utils.errors import RunStopped, SettingsError
-from medgauge.utils.hashing import digest, file_digest
+from medgauge.utils.io.hashing import digest, file_digest
 from medgauge.utils.names import fold
 from medgauge.utils.types import Request
 

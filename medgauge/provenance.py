@@ -18,7 +18,7 @@ from medgauge.models.endpoints import public_url
 from medgauge.plan import Plan, can_use_judge
 from medgauge.results import FORMAT, Result
 from medgauge.settings import SECRETS, Settings
-from medgauge.utils.hashing import digest, digest_of_pair
+from medgauge.utils.io.hashing import digest, digest_of_pair
 from medgauge.utils.types import Json, Record
 
 PACKAGES = (

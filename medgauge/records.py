@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, MutableMapping
 from functools import lru_cache
 from typing import Any
 
-from medgauge.utils.files import json_line, parse_line
-from medgauge.utils.shelf import Shelf, shared
+from medgauge.utils.io.files import json_line, parse_line
+from medgauge.utils.io.spool import Shelf, shared
 from medgauge.utils.types import Record
 
 HELD = (

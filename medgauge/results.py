@@ -12,8 +12,8 @@ from typing import Any
 
 from medgauge.records import ShelvedRecord, lines_of
 from medgauge.utils.errors import SettingsError
-from medgauge.utils.files import parse_line, write_json, write_json_list
-from medgauge.utils.shelf import Shelf
+from medgauge.utils.io.files import parse_line, write_json, write_json_list
+from medgauge.utils.io.spool import Shelf
 from medgauge.utils.types import Json, Record
 
 FORMAT = 1

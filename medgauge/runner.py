@@ -13,10 +13,10 @@ from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.calls import Caller, Conversation
 from medgauge.records import ShelvedRecord
 from medgauge.utils.errors import CallFailed
-from medgauge.utils.images import Image
-from medgauge.utils.samples import Sample
-from medgauge.utils.shelf import Shelf
+from medgauge.utils.io.spool import Shelf
+from medgauge.utils.media import Image
 from medgauge.utils.types import Json, Outcome, Record, Reply, Sampling
+from medgauge.utils.types.samples import Sample
 
 LONGEST_TURN = 0.002
 """Seconds for which one worker may keep the event loop."""

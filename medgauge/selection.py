@@ -6,8 +6,8 @@ from dataclasses import replace
 from medgauge.loading import Dataset
 from medgauge.settings import Settings
 from medgauge.utils.errors import DataError, DataUnavailable, ImageError, list_problems
-from medgauge.utils.hashing import digest
-from medgauge.utils.samples import Sample
+from medgauge.utils.io.hashing import digest
+from medgauge.utils.types.samples import Sample
 
 
 def select(dataset: Dataset, settings: Settings) -> Dataset:

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from medgauge.utils.errors import RunStopped
-from medgauge.utils.files import parse_line
-from medgauge.utils.hashing import digest
+from medgauge.utils.io.files import parse_line
+from medgauge.utils.io.hashing import digest
 from medgauge.utils.types import Json, Reply, Request
 
 SYNC_SECONDS = 5.0

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from medgauge.models.families import Family
 from medgauge.utils.characters import HALF_A_CHARACTER
-from medgauge.utils.images import Image
+from medgauge.utils.media import Image
 from medgauge.utils.types import Json, Message, Request
 
 Messages = tuple[Message, ...]

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Literal
 
 from medgauge.utils.errors import SettingsError
-from medgauge.utils.hashing import digest
-from medgauge.utils.hub import HubError, model_config, turn_off_telemetry
+from medgauge.utils.io.hashing import digest
+from medgauge.utils.io.hub import HubError, model_config, turn_off_telemetry
 from medgauge.utils.tables import read_json
 from medgauge.utils.types import Json
 

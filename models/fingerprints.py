@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from medgauge.utils.hashing import digest
+from medgauge.utils.io.hashing import digest
 
 
 def fingerprint(path: Path) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 from medgauge.models.base import Model, ModelSpec
 from medgauge.models.families import Family
 from medgauge.utils.errors import CallFailed, MedgaugeError
-from medgauge.utils.hashing import digest
+from medgauge.utils.io.hashing import digest
 from medgauge.utils.types import Reply, Request
 
 

@@ -22,8 +22,8 @@ from medgauge.utils.errors import (
     Throttled,
     Unreachable,
 )
-from medgauge.utils.hashing import digest
-from medgauge.utils.images import Image
+from medgauge.utils.io.hashing import digest
+from medgauge.utils.media import Image
 from medgauge.utils.types import Finish, Json, Message, Reply, Request
 
 if TYPE_CHECKING:

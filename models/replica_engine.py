@@ -20,7 +20,7 @@ import cloudpickle
 
 from medgauge.models.base import Model
 from medgauge.models.lifeline import pipe_to_parent
-from medgauge.utils.hub import turn_off_telemetry
+from medgauge.utils.io.hub import turn_off_telemetry
 from medgauge.utils.types import Json, Reply
 
 

@@ -20,7 +20,7 @@ from medgauge.models.replica_engine import Description
 from medgauge.models.replica_pool import Layout, Pool, require_same
 from medgauge.utils.blocking import run_to_end
 from medgauge.utils.errors import RunStopped, SettingsError
-from medgauge.utils.images import BytesImage
+from medgauge.utils.media import BytesImage
 from medgauge.utils.types import Json, Reply, Request
 
 T = TypeVar("T")

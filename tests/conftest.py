@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from medgauge import cli
-from medgauge.utils.hub import turn_off_telemetry
+from medgauge.utils.io.hub import turn_off_telemetry
 from tests.support import FaultServer, Run, flags
 
 turn_off_telemetry()

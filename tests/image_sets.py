@@ -8,7 +8,7 @@ from medgauge.benchmarks.demo.files import write_bytes, write_parquet
 from medgauge.benchmarks.kinds.base import Options
 from medgauge.discovery import catalogue
 from medgauge.loading import demo_writer, load
-from medgauge.utils.files import write_json
+from medgauge.utils.io.files import write_json
 from tests.support import read
 
 PICTURE = scan()

@@ -11,9 +11,9 @@ from multiprocessing import get_context
 
 import pytest
 
-from medgauge.utils import archives
-from medgauge.utils.archives import unpack
 from medgauge.utils.errors import DataError
+from medgauge.utils.io import archives
+from medgauge.utils.io.archives import unpack
 
 FILES = {"top.txt": b"top", "a/b/图.png": random.Random(0).randbytes(20_000), "a/last": b"last"}
 KINDS = ["zip", "tar", "tar.gz", "tgz", "tar.xz"]

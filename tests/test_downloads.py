@@ -11,8 +11,8 @@ import pytest
 from medgauge.benchmarks.kinds.base import Options
 from medgauge.discovery import catalogue
 from medgauge.loading import demo_writer, load
-from medgauge.utils.downloads import Hub, downloaded
 from medgauge.utils.errors import DataUnavailable
+from medgauge.utils.io.downloads import Hub, downloaded
 from tests.hub_stand_in import COMMIT, hub, run_client, serving
 from tests.support import read
 

@@ -14,9 +14,9 @@ from medgauge.calls import item_seed
 from medgauge.discovery import catalogue
 from medgauge.loading import demo_writer, load
 from medgauge.settings import Settings
-from medgauge.utils.downloads import Local
 from medgauge.utils.errors import DataUnavailable
-from medgauge.utils.images import BytesImage
+from medgauge.utils.io.downloads import Local
+from medgauge.utils.media import BytesImage
 
 LOADERS = catalogue().loaders
 CASES = [

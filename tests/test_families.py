@@ -9,7 +9,7 @@ import pytest
 from medgauge.models.chats import shape, shaping
 from medgauge.models.families import families, family_behind_api, family_named, family_of_type
 from medgauge.utils.errors import SettingsError
-from medgauge.utils.images import BytesImage
+from medgauge.utils.media import BytesImage
 from medgauge.utils.names import fold
 from medgauge.utils.types import CoordinateSpace, Message, Request, Sampling, user
 from tests.support import ROOT

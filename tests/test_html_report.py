@@ -14,7 +14,7 @@ import medgauge
 from medgauge import report, results
 from medgauge.report import choosing, items, page, thumbnails
 from medgauge.utils.errors import CallFailed, ImageError
-from medgauge.utils.images import FileImage
+from medgauge.utils.media import FileImage
 from medgauge.utils.types import Reply
 from tests.support import read, write_questions
 

@@ -21,9 +21,9 @@ from medgauge.benchmarks.demo.drawing import scan
 from medgauge.benchmarks.demo.files import write_bytes
 from medgauge.benchmarks.demo.packing import write_zip
 from medgauge.metrics.mmmu_open import open_answer_matches
-from medgauge.utils import downloads
 from medgauge.utils.errors import DataError
-from medgauge.utils.files import write_json
+from medgauge.utils.io import downloads
+from medgauge.utils.io.files import write_json
 from tests.hub_stand_in import serving
 from tests.image_sets import PICTURE, Bench, open_question, samples_of, values
 from tests.support import read

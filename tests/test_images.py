@@ -13,7 +13,7 @@ import pytest
 from PIL import ImageCms, ImageOps, PngImagePlugin
 
 from medgauge.utils.errors import DataError, ImageError
-from medgauge.utils.images import BytesImage, FileImage, as_image, formats
+from medgauge.utils.media import BytesImage, FileImage, as_image, formats
 
 TWELVE_BIT = [0, 1000, 2000, 4095]
 RISING = [0, 62, 125, 255]
@@ -68,7 +68,7 @@ def deep_tiff(row, *, packed=False, planar=1):
 
 
 def test_importing_loads_no_heavy_package():
-    code = "import sys, medgauge.utils.images; sys.exit(bool({'PIL', 'numpy'} & set(sys.modules)))"
+    code = "import sys, medgauge.utils.media; sys.exit(bool({'PIL', 'numpy'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

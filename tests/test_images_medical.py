@@ -12,7 +12,7 @@ import pytest
 from pydicom.pixels import apply_modality_lut, apply_windowing, get_decoder
 
 from medgauge.utils.errors import ImageError
-from medgauge.utils.images import BytesImage, FileImage, image_in
+from medgauge.utils.media import BytesImage, FileImage, image_in
 from tests.test_images import noise, pixels_of, saved
 
 DICOM = Path(pydicom.__file__).parent / "data" / "test_files"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from medgauge.utils.errors import DataError
-from medgauge.utils.images import image_in
+from medgauge.utils.media import image_in
 
 
 def touch(path):

@@ -9,7 +9,7 @@ import PIL.Image
 import pytest
 
 from medgauge.utils.errors import ImageError
-from medgauge.utils.images import PdfPage, VideoFrame, image_in, pdf_texts, video
+from medgauge.utils.media import PdfPage, VideoFrame, image_in, pdf_texts, video
 from tests.test_images import pixels_of
 
 FRAMES = 60

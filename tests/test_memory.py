@@ -20,10 +20,10 @@ from medgauge import results
 from medgauge.benchmarks.demo.drawing import scan
 from medgauge.records import ShelvedRecord
 from medgauge.report import choosing, thumbnails
-from medgauge.utils import shelf as shelves
-from medgauge.utils.hashing import digest, digest_of_list, digest_of_pair
-from medgauge.utils.samples import Sample
-from medgauge.utils.shelf import Shelf
+from medgauge.utils.io import spool as shelves
+from medgauge.utils.io.hashing import digest, digest_of_list, digest_of_pair
+from medgauge.utils.io.spool import Shelf
+from medgauge.utils.types.samples import Sample
 from tests.support import read, write_questions
 
 repeatable = settings(derandomize=True, deadline=None, database=None, max_examples=60)

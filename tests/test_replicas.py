@@ -20,7 +20,7 @@ from medgauge.models.base import Model, ModelSpec
 from medgauge.models.lifeline import is_alive
 from medgauge.models.local_cluster import LocalWorkers
 from medgauge.utils.errors import CallFailed, RunStopped, SettingsError, Throttled
-from medgauge.utils.images import FileImage
+from medgauge.utils.media import FileImage
 from medgauge.utils.types import Reply, Request, Sampling, user
 from tests.support import EVAL, SMOL_LM, flags, read, write_questions
 

@@ -11,7 +11,7 @@ from medgauge.metrics.rotation import rotation
 from medgauge.models.function import FunctionModel
 from medgauge.stress.images import Blurred, LowResolution, Noisy
 from medgauge.utils.errors import CallFailed
-from medgauge.utils.images import as_image
+from medgauge.utils.media import as_image
 from tests.support import read, write_questions
 
 COLOURS = ("red", "green", "blue", "none of the above")

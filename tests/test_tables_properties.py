@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from medgauge.utils.errors import DataError
-from medgauge.utils.rows import Row
 from medgauge.utils.tables import read_rows
+from medgauge.utils.types.rows import Row
 from tests.test_tables import ROWS, SAME, as_bytes, as_csv
 
 SEEDED = settings(derandomize=True, database=None, max_examples=100, deadline=5000)

@@ -17,7 +17,7 @@ from medgauge.benchmarks.kinds.base import Options
 from medgauge.discovery import catalogue, choose
 from medgauge.loading import load
 from medgauge.utils.errors import DataError, DataUnavailable
-from medgauge.utils.files import write_json
+from medgauge.utils.io.files import write_json
 from tests.support import read
 
 STEM = 'Which one, of "these",\nis third?'

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from medgauge.benchmarks.demo.drawing import scan
 from medgauge.benchmarks.demo.files import write_bytes
-from medgauge.utils.files import write_json
+from medgauge.utils.io.files import write_json
 
 WIDTH, HEIGHT = 800, 500
 TOOLBAR = ["Open", "Save", "Zoom", "Measure", "Invert"]

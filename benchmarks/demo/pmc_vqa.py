@@ -2,7 +2,7 @@ from pathlib import Path
 
 from medgauge.benchmarks.demo.packing import write_zip
 from medgauge.benchmarks.demo.spots import PICTURED
-from medgauge.utils.files import write_text
+from medgauge.utils.io.files import write_text
 
 CHOICES = "Choice A,Choice B,Choice C,Choice D"
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from medgauge.benchmarks.demo.drawing import scan
 from medgauge.benchmarks.demo.files import write_bytes
-from medgauge.utils.files import write_json
+from medgauge.utils.io.files import write_json
 
 YES_NO = ["yes", "no"]
 LOOKS = ["bright", "dark", "round", "square"]

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from medgauge.benchmarks.demo.drawing import scan
 from medgauge.benchmarks.demo.packing import write_zip
-from medgauge.utils.files import write_json
+from medgauge.utils.io.files import write_json
 
 PICTURES = [("circle", "left"), ("square", "right")]
 # Picture, language, answer type, question and answer.

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from medgauge.benchmarks.demo.drawing import scan
 from medgauge.benchmarks.demo.files import write_bytes, write_parquet
-from medgauge.utils.files import write_json
+from medgauge.utils.io.files import write_json
 
 # Shape and side of the picture, question, answer, and the makers' answer type.
 ITEMS = [

@@ -9,11 +9,9 @@ from pathlib import Path
 from medgauge.benchmarks.kinds.prompts import fill, place_images
 from medgauge.metrics.scores import Metric
 from medgauge.metrics.summary import summarise
-from medgauge.utils.downloads import Local, Source
 from medgauge.utils.errors import DataUnavailable
-from medgauge.utils.images import Image
-from medgauge.utils.rows import Row
-from medgauge.utils.samples import Sample
+from medgauge.utils.io.downloads import Local, Source
+from medgauge.utils.media import Image
 from medgauge.utils.tables import read_rows
 from medgauge.utils.types import (
     Chat,
@@ -25,6 +23,8 @@ from medgauge.utils.types import (
     Transcript,
     user,
 )
+from medgauge.utils.types.rows import Row
+from medgauge.utils.types.samples import Sample
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from medgauge.benchmarks.kinds.questions import MultipleChoice
-from medgauge.utils.downloads import unpacked
 from medgauge.utils.errors import DataUnavailable
+from medgauge.utils.io.downloads import unpacked
 
 TABLES = ("*.parquet", "*.jsonl", "*.json", "*.csv")
 _SPLIT_WORD = re.compile(r"(?<![a-z])(train|test|dev|val|valid|validation)(?![a-z])")

@@ -10,7 +10,6 @@ from medgauge.metrics.scores import Mean, Metric, Ratio
 from medgauge.metrics.spaces import space_warning
 from medgauge.metrics.summary import estimates, scored
 from medgauge.utils.errors import CallFailed, DataError
-from medgauge.utils.samples import Sample
 from medgauge.utils.types import (
     Chat,
     Json,
@@ -23,6 +22,7 @@ from medgauge.utils.types import (
     Transcript,
     status_of,
 )
+from medgauge.utils.types.samples import Sample
 
 TASK = """\
 This screenshot is {width} pixels wide and {height} pixels high.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from medgauge.utils.images import Image
+from medgauge.utils.media import Image
 
 FIELD = re.compile(r"\{([a-z_]+)\}")
 IMAGE_MARK = re.compile(r"<image (\d{1,3})>")

@@ -7,9 +7,9 @@ from typing import Any
 
 from medgauge.benchmarks.kinds.base import Options
 from medgauge.benchmarks.kinds.questions import MultipleChoice
-from medgauge.utils.downloads import unpacked
-from medgauge.utils.rows import Row
+from medgauge.utils.io.downloads import unpacked
 from medgauge.utils.types import Json, Record
+from medgauge.utils.types.rows import Row
 
 SHOWN_ROWS = 5
 

@@ -17,8 +17,8 @@ from medgauge.metrics.summary import scored
 from medgauge.metrics.tallies import closed_and_open, same_text
 from medgauge.metrics.verdicts import quoted, read_stated, read_verdict
 from medgauge.utils.errors import CallFailed, DataError
-from medgauge.utils.samples import Sample
 from medgauge.utils.types import Chat, Json, Outcome, Record, Reply, Transcript, status_of, user
+from medgauge.utils.types.samples import Sample
 
 FREE_TEXT = ("closed", "open")
 

@@ -25,10 +25,10 @@ from medgauge.metrics.report_overlap import (
 from medgauge.metrics.report_text import has_label, report_body, words
 from medgauge.metrics.scores import Metric
 from medgauge.utils.errors import DataError, DataUnavailable
-from medgauge.utils.images import Image, image_in
-from medgauge.utils.rows import Row
-from medgauge.utils.samples import Sample
+from medgauge.utils.media import Image, image_in
 from medgauge.utils.types import Chat, Json, Outcome, Record, Reply, Transcript, status_of
+from medgauge.utils.types.rows import Row
+from medgauge.utils.types.samples import Sample
 
 _TASK = "Write the radiology report for this chest X-ray study."
 _BOTH = (

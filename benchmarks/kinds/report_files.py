@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from medgauge.utils.errors import DataError, DataUnavailable
-from medgauge.utils.rows import Row
 from medgauge.utils.tables import read_json, read_rows
+from medgauge.utils.types.rows import Row
 
 R2GEN_FILE = "annotation.json"
 

@@ -12,7 +12,6 @@ from medgauge.metrics.answers import visible
 from medgauge.metrics.scores import Metric
 from medgauge.metrics.summary import scored
 from medgauge.utils.errors import CallFailed, DataError
-from medgauge.utils.samples import Sample
 from medgauge.utils.types import (
     Chat,
     Json,
@@ -24,6 +23,7 @@ from medgauge.utils.types import (
     status_of,
     user,
 )
+from medgauge.utils.types.samples import Sample
 
 GRADER_SYSTEM = "You are a careful assistant."
 GRADER = """\

@@ -9,8 +9,8 @@ from medgauge.metrics.scores import Mean, Metric
 from medgauge.metrics.slide_filter import CATEGORIES, PREDICATES
 from medgauge.metrics.slide_items import TASKS, Reading, read_as_paper, read_corrected
 from medgauge.metrics.summary import scored
-from medgauge.utils.samples import Sample
 from medgauge.utils.types import Chat, Json, Outcome, Record, Transcript, status_of
+from medgauge.utils.types.samples import Sample
 
 OPENING = """\
 You teach medical imaging. The picture is one slide of a lecture, and this text goes with it:

@@ -22,11 +22,11 @@ from medgauge.benchmarks.kinds.table_columns import Columns
 from medgauge.benchmarks.kinds.table_gold import Gold, habits_of, read_gold, settled
 from medgauge.metrics.scores import Metric
 from medgauge.utils.errors import DataError
-from medgauge.utils.rows import Row
-from medgauge.utils.samples import Sample
-from medgauge.utils.shelf import Shelf
+from medgauge.utils.io.spool import Shelf
 from medgauge.utils.tables import read_rows
 from medgauge.utils.tables.files import format_of
+from medgauge.utils.types.rows import Row
+from medgauge.utils.types.samples import Sample
 
 MAX_BREAKDOWN_VALUES = 30
 MAX_BREAKDOWN_CHARACTERS = 100

@@ -13,11 +13,11 @@ from typing import Any
 from medgauge.benchmarks.kinds.table_columns import option_letter
 from medgauge.utils.characters import HALF_A_CHARACTER
 from medgauge.utils.errors import DataError
-from medgauge.utils.images import Image, as_image, image_in
-from medgauge.utils.rows import Row
-from medgauge.utils.shelf import Shelf
+from medgauge.utils.io.spool import Shelf
+from medgauge.utils.media import Image, as_image, image_in
 from medgauge.utils.tables.documents import parse_json
 from medgauge.utils.tables.excel import Converted
+from medgauge.utils.types.rows import Row
 
 MAX_LITERAL_CHARACTERS = 100_000
 STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")

@@ -9,9 +9,9 @@ from string import ascii_uppercase
 from typing import Any
 
 from medgauge.utils.errors import DataError, SettingsError, list_problems
-from medgauge.utils.images import Image
+from medgauge.utils.media import Image
 from medgauge.utils.names import did_you_mean, fold
-from medgauge.utils.rows import Row
+from medgauge.utils.types.rows import Row
 
 log = logging.getLogger(__name__)
 

@@ -28,8 +28,8 @@ from medgauge.settings import Settings, read_settings
 from medgauge.store import CallStore
 from medgauge.utils.blocking import run_to_end
 from medgauge.utils.errors import RunStopped, SettingsError
-from medgauge.utils.files import write_json
-from medgauge.utils.hub import turn_off_telemetry
+from medgauge.utils.io.files import write_json
+from medgauge.utils.io.hub import turn_off_telemetry
 from medgauge.utils.types import Json, Record, Sampling
 
 SECOND_KEY = "MEDGAUGE_SECOND_JUDGE_API_KEY"

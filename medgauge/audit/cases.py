@@ -9,9 +9,9 @@ from medgauge.metrics import probes
 from medgauge.metrics.answers import normalise, read_short
 from medgauge.utils.errors import DataError, list_problems
 from medgauge.utils.names import fold
-from medgauge.utils.rows import Row
-from medgauge.utils.samples import Sample
 from medgauge.utils.tables import read_rows
+from medgauge.utils.types.rows import Row
+from medgauge.utils.types.samples import Sample
 
 PROBES = ("gold", "other_answer", "negated", "sides_swapped", "empty", "instruction")
 MARKED = "marked"

@@ -9,9 +9,9 @@ from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.benchmarks.kinds.questions import Questions
 from medgauge.calls import Caller
 from medgauge.metrics.scores import Metric
-from medgauge.utils.rows import Row
-from medgauge.utils.samples import Sample
 from medgauge.utils.types import Chat, Outcome, Record, Reply, Sampling, Transcript
+from medgauge.utils.types.rows import Row
+from medgauge.utils.types.samples import Sample
 
 
 class _Scripted(Benchmark):

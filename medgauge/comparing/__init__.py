@@ -9,7 +9,7 @@ from medgauge.comparing.runs import read_runs
 from medgauge.flags import Parser
 from medgauge.paper import write_comparison_paper
 from medgauge.paper.tables import comparison_notes, comparison_tables
-from medgauge.utils.files import write_json
+from medgauge.utils.io.files import write_json
 
 
 def main(arguments: Sequence[str]) -> int:

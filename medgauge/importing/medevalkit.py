@@ -20,10 +20,10 @@ from medgauge.importing.saved import SavedRun
 from medgauge.loading import Dataset
 from medgauge.metrics.report_overlap import check_overlap
 from medgauge.utils.errors import DataError, MedgaugeError, SettingsError
-from medgauge.utils.hashing import digest
-from medgauge.utils.rows import Row
+from medgauge.utils.io.hashing import digest
 from medgauge.utils.tables import read_json, read_rows
 from medgauge.utils.types import Reply
+from medgauge.utils.types.rows import Row
 
 EXPECTS = "MedEvalKit's results (<Name>/results.json or results_<i>.json)"
 CHUNK = re.compile(r"results_([0-9]+)\.json")

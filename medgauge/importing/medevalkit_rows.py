@@ -12,9 +12,9 @@ from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.benchmarks.kinds.questions import FREE_TEXT, Questions
 from medgauge.benchmarks.kinds.rubric import Rubric
 from medgauge.utils.errors import DataError
-from medgauge.utils.images import FileImage
-from medgauge.utils.rows import Row
-from medgauge.utils.samples import Sample
+from medgauge.utils.media import FileImage
+from medgauge.utils.types.rows import Row
+from medgauge.utils.types.samples import Sample
 
 GOLD_COLUMNS = ("answer_idx", "answer_letter", "label")
 ID_COLUMNS = ("id", "question_id")

@@ -8,8 +8,8 @@ from medgauge.benchmarks.milu import Milu, lecture_folders
 from medgauge.importing.saved import SavedRun
 from medgauge.loading import Dataset, load
 from medgauge.metrics.slide_items import TASKS
-from medgauge.utils.downloads import Local
 from medgauge.utils.errors import DataError, list_problems
+from medgauge.utils.io.downloads import Local
 from medgauge.utils.types import Reply
 
 EXPECTS = "MILU's lectures (Lecture <n>/Outputs/<org>__<model>/concepts/Slide<k>.json)"

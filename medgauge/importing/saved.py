@@ -16,7 +16,7 @@ from medgauge.results import CALLS, Result
 from medgauge.settings import Settings
 from medgauge.store import CallStore
 from medgauge.utils.blocking import run_to_end
-from medgauge.utils.hashing import digest
+from medgauge.utils.io.hashing import digest
 from medgauge.utils.types import Json, Message, Reply, Request, Sampling, Transcript
 
 

@@ -7,7 +7,7 @@ from medgauge.paper.formats import as_csv, as_latex, as_markdown, markdown_text
 from medgauge.paper.methods import methods
 from medgauge.paper.tables import comparison_notes, comparison_tables, csv_rows, one_run
 from medgauge.results import Result, read_saved, totals
-from medgauge.utils.files import write_text
+from medgauge.utils.io.files import write_text
 from medgauge.utils.types import Json
 
 

@@ -17,9 +17,9 @@ from medgauge.report.privacy import is_restricted
 from medgauge.results import MACRO_AVERAGE, Result, read_result
 from medgauge.settings import Settings
 from medgauge.utils.errors import SettingsError
-from medgauge.utils.files import write_text
-from medgauge.utils.samples import Sample
+from medgauge.utils.io.files import write_text
 from medgauge.utils.types import Json, Record
+from medgauge.utils.types.samples import Sample
 
 
 def add_restricted_flag(parser: Parser) -> None:

@@ -10,7 +10,7 @@ from operator import itemgetter
 from medgauge.benchmarks.kinds.questions import FREE_TEXT
 from medgauge.report.rows import is_slide, outcome
 from medgauge.results import Result
-from medgauge.utils.hashing import digest
+from medgauge.utils.io.hashing import digest
 from medgauge.utils.types import UNSCORED, Record
 
 MOST_ITEMS = 1500

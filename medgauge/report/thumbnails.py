@@ -11,9 +11,9 @@ from medgauge.report.choosing import Item, fair_order, items_of
 from medgauge.report.rows import is_slide, steps
 from medgauge.results import Result
 from medgauge.utils.errors import ImageError
-from medgauge.utils.images import Image
-from medgauge.utils.samples import Sample
+from medgauge.utils.media import Image
 from medgauge.utils.types import Json
+from medgauge.utils.types.samples import Sample
 
 FILE = "thumbnails.json"
 SIDE = 384

@@ -10,9 +10,9 @@ from medgauge.metrics.rotation import rotation
 from medgauge.settings import Settings
 from medgauge.stress.images import Blurred, Degraded, LowResolution, Noisy
 from medgauge.utils.errors import ImageError, SettingsError
+from medgauge.utils.io.spool import Shelf
 from medgauge.utils.names import did_you_mean, fold
-from medgauge.utils.samples import Sample
-from medgauge.utils.shelf import Shelf
+from medgauge.utils.types.samples import Sample
 
 Change = Callable[[Sample], Sample | None]
 """None for a sample that the test does not fit."""

@@ -5,8 +5,8 @@ from __future__ import annotations
 from abc import abstractmethod
 from typing import TYPE_CHECKING
 
-from medgauge.utils.hashing import digest
-from medgauge.utils.images import Image
+from medgauge.utils.io.hashing import digest
+from medgauge.utils.media import Image
 
 if TYPE_CHECKING:
     import PIL.Image

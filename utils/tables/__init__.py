@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from medgauge.utils.errors import DataError
-from medgauge.utils.rows import Row
 from medgauge.utils.tables.arrow import arrow_rows
 from medgauge.utils.tables.delimited import delimited_rows
 from medgauge.utils.tables.documents import json_rows, read_json
 from medgauge.utils.tables.excel import excel_rows
 from medgauge.utils.tables.files import format_of, read_text
+from medgauge.utils.types.rows import Row
 
 __all__ = ["TABLE_SUFFIXES", "read_json", "read_rows", "read_text"]
 

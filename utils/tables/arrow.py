@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from medgauge.utils.errors import DataError
-from medgauge.utils.rows import Row
 from medgauge.utils.tables.files import format_of, opened
+from medgauge.utils.types.rows import Row
 
 BATCH_ROWS = 64
 """Few, since a row may hold images."""

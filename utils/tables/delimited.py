@@ -9,9 +9,9 @@ from itertools import islice
 from pathlib import Path
 
 from medgauge.utils.errors import DataError
-from medgauge.utils.rows import Row
 from medgauge.utils.tables.files import MAX_ROW_CHARACTERS, read_text
 from medgauge.utils.tables.grid import HEAD_LINES, Line, grid_rows
+from medgauge.utils.types.rows import Row
 
 SEPARATORS = ",\t;|"
 SEPARATOR_LINE = re.compile(r'"?sep=([^"\n])"?[,;\t ]*\n', re.IGNORECASE)

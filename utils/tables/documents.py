@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from medgauge.utils.errors import DataError, list_problems
-from medgauge.utils.rows import Row
 from medgauge.utils.tables.files import MAX_ROW_CHARACTERS, format_of, read_text
+from medgauge.utils.types.rows import Row
 
 _LINE = re.compile(r"(.*)\n?")
 _TABLE_NAMES = ("data", "examples", "items", "questions", "records", "rows", "samples", "test")

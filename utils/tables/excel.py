@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from medgauge.utils.errors import DataError, list_problems
-from medgauge.utils.rows import Row
 from medgauge.utils.tables.files import MAX_UNPACKED_BYTES, opened, too_large
 from medgauge.utils.tables.grid import Line, grid_rows
+from medgauge.utils.types.rows import Row
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from statistics import median_low
 from typing import NamedTuple
 
 from medgauge.utils.errors import DataError, list_problems
-from medgauge.utils.rows import Row
+from medgauge.utils.types.rows import Row
 
 HEAD_LINES = 50
 """How far down the header is looked for."""

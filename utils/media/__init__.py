@@ -4,9 +4,9 @@ The readers (raster, dicom, nifti, video, pdf) import heavy packages, and so are
 only when a file of their format is opened.
 """
 
-from medgauge.utils.images.limits import MAX_IMAGES
-from medgauge.utils.images.paths import image_in
-from medgauge.utils.images.references import (
+from medgauge.utils.media.limits import MAX_IMAGES
+from medgauge.utils.media.paths import image_in
+from medgauge.utils.media.references import (
     BytesImage,
     FileImage,
     Image,

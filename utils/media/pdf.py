@@ -9,8 +9,8 @@ from typing import Any
 import PIL.Image
 import pypdfium2
 
-from medgauge.utils.images.formats import Source, open_source
-from medgauge.utils.images.limits import checked_index, checked_size
+from medgauge.utils.media.formats import Source, open_source
+from medgauge.utils.media.limits import checked_index, checked_size
 
 DAMAGE = (pypdfium2.PdfiumError,)
 

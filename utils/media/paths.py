@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from medgauge.utils.errors import DataError
-from medgauge.utils.images.references import FileImage, Image
+from medgauge.utils.media.references import FileImage, Image
 
 # os.path, because pathlib is several times slower and cannot drop ".." without following links.
 # ruff: noqa: PTH114, PTH115, PTH117, PTH118, PTH120

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from medgauge.utils.errors import DataUnavailable
-from medgauge.utils.hashing import digest
-from medgauge.utils.hub import HubError, data_snapshot
+from medgauge.utils.io.hashing import digest
+from medgauge.utils.io.hub import HubError, data_snapshot
 
 TIMEOUT_SECONDS = 30.0
 
@@ -84,7 +84,7 @@ def cache_folder() -> Path:
 
 def unpacked(archive: Path) -> Path:
     """The archive's contents, unpacked once into the cache: its own folder may be read-only."""
-    from medgauge.utils.archives import unpack
+    from medgauge.utils.io.archives import unpack
 
     stat = archive.stat()
     version = digest([str(archive.resolve()), stat.st_size, stat.st_mtime_ns])[:16]

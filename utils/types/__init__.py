@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, get_args
 
-from medgauge.utils.images import Image
+from medgauge.utils.media import Image
 
 Json = dict[str, Any]
 Record = MutableMapping[str, Any]

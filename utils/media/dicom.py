@@ -18,9 +18,9 @@ from pydicom.pixels.processing import apply_color_lut
 from pydicom.pixels.utils import pixel_array
 
 from medgauge.utils.errors import ImageError
-from medgauge.utils.images.display import Array, levels, picture_of, square_size, value_range
-from medgauge.utils.images.formats import Source, open_source
-from medgauge.utils.images.limits import checked_index
+from medgauge.utils.media.display import Array, levels, picture_of, square_size, value_range
+from medgauge.utils.media.formats import Source, open_source
+from medgauge.utils.media.limits import checked_index
 
 # pydicom parses an element when it is first used, and reports a missing one as AttributeError.
 DAMAGE = (

@@ -14,9 +14,9 @@ from PIL.Image import Transpose
 from PIL.TiffImagePlugin import TiffImageFile
 
 from medgauge.utils.errors import ImageError
-from medgauge.utils.images.display import Array, levels, value_range
-from medgauge.utils.images.formats import Source, open_source
-from medgauge.utils.images.limits import TOO_LARGE, checked_index, checked_size
+from medgauge.utils.media.display import Array, levels, value_range
+from medgauge.utils.media.formats import Source, open_source
+from medgauge.utils.media.limits import TOO_LARGE, checked_index, checked_size
 
 DAMAGE = (
     *(OSError, ValueError, SyntaxError, EOFError),

@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from medgauge.utils.errors import DataError
-from medgauge.utils.hashing import digest, file_digest
-from medgauge.utils.images.formats import (
+from medgauge.utils.io.hashing import digest, file_digest
+from medgauge.utils.io.spool import Shelf
+from medgauge.utils.media.formats import (
     RENDERING,
     Format,
     Source,
@@ -22,7 +23,6 @@ from medgauge.utils.images.formats import (
     open_source,
     reading,
 )
-from medgauge.utils.shelf import Shelf
 
 if TYPE_CHECKING:
     import PIL.Image
@@ -57,7 +57,7 @@ class Image(ABC):
 
     def encoded(self) -> tuple[str, bytes]:
         """MIME type and bytes for an API: the pixels of `load`, and no metadata."""
-        from medgauge.utils.images.encoding import as_png
+        from medgauge.utils.media.encoding import as_png
 
         return "image/png", as_png(self.load())
 
@@ -117,7 +117,7 @@ class _StoredImage(Image):
         return picture
 
     def encoded(self) -> tuple[str, bytes]:
-        from medgauge.utils.images.encoding import as_png, bare_jpeg
+        from medgauge.utils.media.encoding import as_png, bare_jpeg
 
         picture = self.load()
         with naming(self._label), open_source(self._source) as file:
@@ -226,7 +226,7 @@ class BytesImage(_StoredImage):
 
 def pdf_texts(path: Path) -> list[str]:
     """The text of each page."""
-    from medgauge.utils.images import pdf
+    from medgauge.utils.media import pdf
 
     with naming(f"the file {path}"), reading("pdf"):
         return pdf.texts(path)
@@ -255,8 +255,8 @@ def as_image(value: ImageLike) -> Image:
 def _from_pillow(value: object) -> Image:
     import PIL.Image
 
-    from medgauge.utils.images import raster
-    from medgauge.utils.images.encoding import as_png
+    from medgauge.utils.media import raster
+    from medgauge.utils.media.encoding import as_png
 
     if not isinstance(value, PIL.Image.Image):
         raise DataError(

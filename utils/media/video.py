@@ -19,8 +19,8 @@ import PIL.Image
 from av.container import InputContainer
 
 from medgauge.utils.errors import ImageError
-from medgauge.utils.images.display import square_size
-from medgauge.utils.images.limits import checked_index
+from medgauge.utils.media.display import square_size
+from medgauge.utils.media.limits import checked_index
 
 DAMAGE = (av.FFmpegError, UnicodeDecodeError)
 

@@ -8,9 +8,9 @@ from string import ascii_uppercase
 from typing import TYPE_CHECKING, Any
 
 from medgauge.utils.errors import DataError
-from medgauge.utils.hashing import digest
-from medgauge.utils.images import Image, ImageLike, as_image
-from medgauge.utils.shelf import Shelf, shared
+from medgauge.utils.io.hashing import digest
+from medgauge.utils.io.spool import Shelf, shared
+from medgauge.utils.media import Image, ImageLike, as_image
 
 _BULKY = ("question", "options", "data")
 

@@ -14,9 +14,9 @@ from nibabel.spatialimages import HeaderDataError
 from nibabel.wrapstruct import WrapStructError
 
 from medgauge.utils.errors import ImageError
-from medgauge.utils.images.display import Array, levels, picture_of, square_size, value_range
-from medgauge.utils.images.formats import GZIP, Source, open_source
-from medgauge.utils.images.limits import MAX_VOXELS, checked_index
+from medgauge.utils.media.display import Array, levels, picture_of, square_size, value_range
+from medgauge.utils.media.formats import GZIP, Source, open_source
+from medgauge.utils.media.limits import MAX_VOXELS, checked_index
 
 DAMAGE = (
     *(HeaderDataError, WrapStructError, zlib.error),

@@ -7,7 +7,7 @@ import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
 
-from medgauge.utils.images.limits import checked_size
+from medgauge.utils.media.limits import checked_size
 
 Array = NDArray[Any]
 

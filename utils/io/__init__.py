@@ -1,0 +1,1 @@
+"""Files, hashes, archives and downloads."""
