@@ -45,7 +45,7 @@ class Catalogue:
     def reader(self, suffix: str) -> Callable[[Path, Options], Benchmark] | None:
         """What makes a benchmark of a user's file with this suffix."""
         if suffix in TABLE_SUFFIXES:
-            from medgauge.benchmarks.kinds.table import Table
+            from medgauge.benchmarks.tables.table import Table
 
             return Table
         matches = [reader for reader in self.readers if suffix in reader.suffixes]
@@ -76,9 +76,12 @@ class Catalogue:
 def catalogue() -> Catalogue:
     found = Catalogue()
     importlib.invalidate_caches()
-    for file in sorted(FOLDER.glob("[!_.]*.py")):
+    for file in sorted(FOLDER.rglob("[!_.]*.py")):
+        parts = file.relative_to(FOLDER).with_suffix("").parts
+        if parts[0] in ("demo", "kinds", "tables"):
+            continue
         try:
-            loaders, readers = _defined(file, f"{benchmarks.__name__}.{file.stem}")
+            loaders, readers = _defined(file, ".".join([benchmarks.__name__, *parts]))
         except SettingsError as error:
             found.broken[file] = str(error)
         else:
@@ -140,6 +143,7 @@ def _defined(file: Path, module_name: str) -> tuple[list[type[Benchmark]], list[
     own = [c for c in classes if issubclass(c, Benchmark) and c.__module__ == module.__name__]
     loaders = [cls for cls in own if "name" in vars(cls)]
     readers = [cls for cls in own if issubclass(cls, OwnFile) and "suffixes" in vars(cls)]
+    own = [cls for cls in own if not inspect.isabstract(cls)]
     if own and not (loaders or readers):
         raise SettingsError(f"The loader {file} must give {own[0].__name__} a `name`.")
     for loader in (*loaders, *readers):

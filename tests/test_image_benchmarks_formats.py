@@ -16,10 +16,11 @@ import pytest
 from huggingface_hub.utils import filter_repo_objects
 
 import medgauge
-from medgauge.benchmarks import mmmu, radrestruct
 from medgauge.benchmarks.demo.drawing import scan
 from medgauge.benchmarks.demo.files import write_bytes
 from medgauge.benchmarks.demo.packing import write_zip
+from medgauge.benchmarks.imaging import mmmu
+from medgauge.benchmarks.radiology import radrestruct
 from medgauge.metrics.mmmu_open import open_answer_matches
 from medgauge.utils.errors import DataError
 from medgauge.utils.io import downloads

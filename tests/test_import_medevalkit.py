@@ -5,9 +5,9 @@ import json
 import pytest
 
 import medgauge
+from medgauge.benchmarks.imaging.vqa_rad import VqaRad
 from medgauge.benchmarks.kinds.base import Options
-from medgauge.benchmarks.medqa_usmle import MedQA
-from medgauge.benchmarks.vqa_rad import VqaRad
+from medgauge.benchmarks.text.medqa_usmle import MedQA
 from medgauge.discovery import catalogue
 from medgauge.importing.medevalkit import OUT_OF_REACH, WITHOUT_IMAGES
 from medgauge.loading import load

@@ -9,7 +9,7 @@ import pytest
 
 import medgauge
 from medgauge.benchmarks.demo.medspot import write as write_demo
-from medgauge.benchmarks.medspot import MedSpot
+from medgauge.benchmarks.medspot.medspot import MedSpot
 from medgauge.utils.errors import CallFailed, DataError
 from medgauge.utils.types import Reply
 from tests.support import read

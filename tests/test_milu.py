@@ -6,7 +6,7 @@ import pytest
 
 import medgauge
 from medgauge.benchmarks.demo import milu as demo
-from medgauge.benchmarks.milu import Deck
+from medgauge.benchmarks.milu.milu import Deck
 from medgauge.discovery import Catalogue, choose
 from medgauge.utils.errors import DataError, SettingsError
 from medgauge.utils.types import Reply

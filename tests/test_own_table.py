@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from medgauge.benchmarks.kinds.base import Options
-from medgauge.benchmarks.kinds.table import Table
+from medgauge.benchmarks.tables.table import Table
 from medgauge.utils.errors import DataError, SettingsError
 from medgauge.utils.types import Reply
 

@@ -55,8 +55,8 @@ def test_every_package_is_installed():
 
 
 def test_a_loader_and_the_runner_stay_small():
-    assert len((ROOT / "benchmarks/medqa_usmle.py").read_text().splitlines()) <= 25
-    assert len((ROOT / "medgauge/runner.py").read_text().splitlines()) < 300
+    assert len((ROOT / "benchmarks/text/medqa_usmle.py").read_text().splitlines()) <= 25
+    assert len((ROOT / "medgauge/running/loop.py").read_text().splitlines()) < 300
 
 
 def test_every_setting_is_in_the_manual():

@@ -11,12 +11,12 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 import medgauge
-from medgauge.benchmarks import iu_xray
 from medgauge.benchmarks.demo import chexpert_plus as chexpert_demo
 from medgauge.benchmarks.demo import iu_xray as iu_demo
 from medgauge.benchmarks.demo import mimic_cxr as mimic_demo
 from medgauge.benchmarks.demo.drawing import scan
 from medgauge.benchmarks.kinds.base import Options
+from medgauge.benchmarks.radiology import iu_xray
 from medgauge.calls import item_seed
 from medgauge.discovery import catalogue
 from medgauge.loading import load

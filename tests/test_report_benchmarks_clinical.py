@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 
 import medgauge
-from medgauge.benchmarks.iu_xray import IuXray
 from medgauge.benchmarks.kinds.base import Options
+from medgauge.benchmarks.radiology.iu_xray import IuXray
 from medgauge.metrics.paired import difference
 from medgauge.metrics.report_clinical import ALL_LABELS, FIVE_LABELS, check_clinical
 from medgauge.utils.errors import MedgaugeError, SettingsError

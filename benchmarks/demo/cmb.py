@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from medgauge.benchmarks.cmb import KEY_FILE, TEST_FILE, VAL_FILE
 from medgauge.benchmarks.demo.exam import CHINESE, CHINESE_SEVERAL
+from medgauge.benchmarks.text.cmb import KEY_FILE, TEST_FILE, VAL_FILE
 from medgauge.utils.io.files import write_json
 
 EXAMS = [("医师考试", "执业医师"), ("医师考试", "规培结业"), ("护理考试", "护士执业资格")]

@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from medgauge.benchmarks.cmmlu import ARCHIVE
 from medgauge.benchmarks.demo.exam import CHINESE
 from medgauge.benchmarks.demo.packing import csv_bytes, write_zip
+from medgauge.benchmarks.text.cmmlu import ARCHIVE
 
 HEADER = ["", "Question", "A", "B", "C", "D", "Answer"]
 FILES = {

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from medgauge.benchmarks.demo.files import write_jsonl
-from medgauge.benchmarks.healthbench import FILES
+from medgauge.benchmarks.text.healthbench import FILES
 
 # The theme, the turns from the user's first on, and the criteria with their points and axis.
 CONVERSATIONS = [

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from medgauge.benchmarks.demo.drawing import scan
 from medgauge.benchmarks.demo.files import write_parquet
-from medgauge.benchmarks.mmmu import SUBJECTS
+from medgauge.benchmarks.imaging.mmmu import SUBJECTS
 from medgauge.utils.io.files import write_json
 
 # One for each subject: question, options, answer, and each picture's shape, side and count.

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from medgauge.benchmarks.demo.drawing import scan
 from medgauge.benchmarks.demo.files import write_bytes
-from medgauge.benchmarks.neuroabench import FRAMES, QUESTIONS, VIDEO_LIST
+from medgauge.benchmarks.imaging.neuroabench import FRAMES, QUESTIONS, VIDEO_LIST
 from medgauge.utils.io.files import write_json
 
 CHOICES = ["One circle", "One square", "Two circles", "Two squares", "None of the above"]

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from medgauge.benchmarks.demo.files import write_parquet
-from medgauge.benchmarks.pubmedqa import OPTIONS
+from medgauge.benchmarks.text.pubmedqa import OPTIONS
 
 # A made-up treatment, what its made-up trial found, and the gold.
 TRIALS = [

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from itertools import combinations
 from pathlib import Path
 
-from medgauge import agreement
+from medgauge.benchmarks.milu import agreement
 from medgauge.comparing.conditions import unequal_conditions
 from medgauge.comparing.runs import Run
 from medgauge.comparing.saved_metrics import metrics_of

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from medgauge.benchmarks.kinds.base import Benchmark, Options
-from medgauge.benchmarks.kinds.report import RadiologyReport
 from medgauge.benchmarks.kinds.rubric import Rubric
+from medgauge.benchmarks.radiology.report import RadiologyReport
 from medgauge.discovery import Catalogue, catalogue
 from medgauge.importing.medevalkit_chunks import MERGED, one_run
 from medgauge.importing.medevalkit_rows import Item, item_of

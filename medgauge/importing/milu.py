@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 
 from medgauge.benchmarks.kinds.base import Options
-from medgauge.benchmarks.milu import Milu, lecture_folders
+from medgauge.benchmarks.milu.items import TASKS
+from medgauge.benchmarks.milu.milu import Milu, lecture_folders
 from medgauge.importing.saved import SavedRun
 from medgauge.loading import Dataset, load
-from medgauge.metrics.slide_items import TASKS
 from medgauge.utils.errors import DataError, list_problems
 from medgauge.utils.io.downloads import Local
 from medgauge.utils.types import Reply

@@ -5,7 +5,7 @@ A score never stands without what qualifies it, so a copied cell cannot mislead.
 
 from collections.abc import Iterator, Mapping
 
-from medgauge.agreement import agreement_tables
+from medgauge.benchmarks.milu.agreement import agreement_tables
 from medgauge.paper.formats import Table
 from medgauge.utils.types import Json
 

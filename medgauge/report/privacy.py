@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from medgauge.metrics.agreement import MODES
+from medgauge.benchmarks.milu.overlap import MODES
 from medgauge.report.rows import FIXED_LABELS, steps
 from medgauge.results import Result
 from medgauge.utils.types import Json, Record

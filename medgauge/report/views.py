@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from medgauge.agreement import FIGURES
-from medgauge.metrics.agreement import MODES
+from medgauge.benchmarks.milu.agreement import FIGURES
+from medgauge.benchmarks.milu.overlap import MODES
 from medgauge.metrics.classification import NO_LABEL, confusion
 from medgauge.metrics.summary import scored
 from medgauge.report.plots import Line, on_one_axis

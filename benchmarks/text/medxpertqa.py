@@ -2,7 +2,7 @@ from functools import cached_property
 from pathlib import Path
 
 from medgauge.benchmarks import Hub, MultipleChoice, Row, Sample, image_in
-from medgauge.benchmarks.kinds.exam import by_letter
+from medgauge.benchmarks.text.exam import by_letter
 from medgauge.utils.io.downloads import unpacked
 from medgauge.utils.media import Image
 

@@ -2,7 +2,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from medgauge.benchmarks import DataError, Hub, MultipleChoice, Row, Sample
-from medgauge.benchmarks.kinds.exam import split_files
+from medgauge.benchmarks.text.exam import split_files
 from medgauge.metrics.classification import macro_scores
 from medgauge.metrics.scores import Metric
 from medgauge.utils.errors import DataUnavailable

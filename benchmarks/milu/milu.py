@@ -4,7 +4,7 @@ from pathlib import Path
 
 from medgauge.benchmarks import DataError, Manual, Row, Sample, image_in
 from medgauge.benchmarks.kinds.own_file import OwnFile
-from medgauge.benchmarks.kinds.slides import Slides
+from medgauge.benchmarks.milu.slides import Slides
 from medgauge.utils.errors import DataUnavailable
 from medgauge.utils.io.downloads import Source
 from medgauge.utils.media import PdfPage, pdf_texts

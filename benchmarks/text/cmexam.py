@@ -1,7 +1,7 @@
 import re
 
 from medgauge.benchmarks import DataError, Hub, MultipleChoice, Row, Sample
-from medgauge.benchmarks.kinds.exam import by_letter, split_files
+from medgauge.benchmarks.text.exam import by_letter, split_files
 
 MAKERS_FILE = "test_with_annotations.csv"
 ANNOTATIONS = (

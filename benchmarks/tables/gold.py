@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from medgauge.benchmarks.kinds.table_cells import loosely
+from medgauge.benchmarks.tables.cells import loosely
 from medgauge.utils.errors import DataError
 
 # These match text that `loosely` has folded.

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from medgauge.benchmarks import DataError, Manual, Row, image_in
 from medgauge.benchmarks.kinds.base import Options
-from medgauge.benchmarks.kinds.report import RadiologyReport
+from medgauge.benchmarks.radiology.report import RadiologyReport
 from medgauge.utils.io.downloads import Source, downloaded, unpacked
 from medgauge.utils.media import Image
 

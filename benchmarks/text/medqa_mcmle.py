@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 from medgauge.benchmarks import Hub, Row, Sample
-from medgauge.benchmarks.kinds.exam import TABLES, Exam
+from medgauge.benchmarks.text.exam import TABLES, Exam
 from medgauge.utils.types import Json, Record
 
 

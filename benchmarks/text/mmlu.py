@@ -2,7 +2,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from medgauge.benchmarks import DataError, Hub, Row, Sample
-from medgauge.benchmarks.kinds.exam import Exam
+from medgauge.benchmarks.text.exam import Exam
 from medgauge.utils.tables import read_rows
 from medgauge.utils.types import Json, Record
 

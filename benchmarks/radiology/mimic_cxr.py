@@ -3,7 +3,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from medgauge.benchmarks import Manual, Row
-from medgauge.benchmarks.kinds.report import RadiologyReport
+from medgauge.benchmarks.radiology.report import RadiologyReport
 from medgauge.utils.errors import DataUnavailable
 from medgauge.utils.io.downloads import unpacked
 from medgauge.utils.tables import read_rows, read_text

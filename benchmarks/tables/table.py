@@ -9,7 +9,7 @@ from pathlib import Path
 
 from medgauge.benchmarks.kinds.base import Options
 from medgauge.benchmarks.kinds.questions import ACCURACY, SHORT_ANSWER_SCORES, Questions
-from medgauge.benchmarks.kinds.table_cells import (
+from medgauge.benchmarks.tables.cells import (
     images_in,
     loosely,
     option_texts,
@@ -18,8 +18,8 @@ from medgauge.benchmarks.kinds.table_cells import (
     unpacked,
     with_pictures_on,
 )
-from medgauge.benchmarks.kinds.table_columns import Columns
-from medgauge.benchmarks.kinds.table_gold import Gold, habits_of, read_gold, settled
+from medgauge.benchmarks.tables.columns import Columns
+from medgauge.benchmarks.tables.gold import Gold, habits_of, read_gold, settled
 from medgauge.metrics.scores import Metric
 from medgauge.utils.errors import DataError
 from medgauge.utils.io.spool import Shelf

@@ -4,10 +4,10 @@ import json
 from collections.abc import Mapping, Sequence
 
 from medgauge.benchmarks.kinds.base import Benchmark
+from medgauge.benchmarks.milu.items import TASKS, Reading, read_as_paper, read_corrected
+from medgauge.benchmarks.milu.vocabulary import CATEGORIES, PREDICATES
 from medgauge.metrics.answers import visible
 from medgauge.metrics.scores import Mean, Metric
-from medgauge.metrics.slide_filter import CATEGORIES, PREDICATES
-from medgauge.metrics.slide_items import TASKS, Reading, read_as_paper, read_corrected
 from medgauge.metrics.summary import scored
 from medgauge.utils.types import Chat, Json, Outcome, Record, Transcript, status_of
 from medgauge.utils.types.samples import Sample

@@ -1,5 +1,5 @@
 from medgauge.benchmarks import DataError, Hub, Row, Sample
-from medgauge.benchmarks.kinds.exam import TABLES, Exam, split_files
+from medgauge.benchmarks.text.exam import TABLES, Exam, split_files
 from medgauge.utils.io.hashing import digest
 
 HUB_FILES = split_files("train")

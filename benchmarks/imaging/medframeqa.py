@@ -1,7 +1,7 @@
 from collections.abc import Iterable
 
 from medgauge.benchmarks import Hub, MultipleChoice, Row, Sample
-from medgauge.benchmarks.kinds.published import numbered_images, with_distinct
+from medgauge.benchmarks.imaging.published import numbered_images, with_distinct
 
 
 class MedFrameQa(MultipleChoice):

@@ -10,7 +10,7 @@ from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
 
-from medgauge.benchmarks.kinds.table_columns import option_letter
+from medgauge.benchmarks.tables.columns import option_letter
 from medgauge.utils.characters import HALF_A_CHARACTER
 from medgauge.utils.errors import DataError
 from medgauge.utils.io.spool import Shelf

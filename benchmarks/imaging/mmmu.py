@@ -3,7 +3,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from medgauge.benchmarks import DataError, Hub, MultipleChoice, Row, Sample
-from medgauge.benchmarks.kinds.published import numbered_images
+from medgauge.benchmarks.imaging.published import numbered_images
 from medgauge.metrics.mmmu_open import open_answer_matches
 from medgauge.utils.errors import DataUnavailable
 from medgauge.utils.io.downloads import downloaded

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from medgauge.benchmarks.kinds.base import Benchmark, Options
-from medgauge.benchmarks.kinds.report_files import study_rows
+from medgauge.benchmarks.radiology.report_files import study_rows
 from medgauge.metrics.answers import visible
 from medgauge.metrics.report_clinical import (
     CLINICAL,

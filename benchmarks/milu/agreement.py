@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
 
-from medgauge.metrics.agreement import MODES, Answer, consensus, defined_mean
-from medgauge.metrics.slide_items import TASKS, Task
+from medgauge.benchmarks.milu.items import TASKS, Task
+from medgauge.benchmarks.milu.overlap import MODES, Answer, consensus, defined_mean
 from medgauge.metrics.summary import scored
 from medgauge.results import Result
 from medgauge.utils.errors import DataError

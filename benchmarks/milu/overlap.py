@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from medgauge.metrics.slide_items import Key
+from medgauge.benchmarks.milu.items import Key
 
 Answer = frozenset[Key] | None
 """One model's items for one slide and task. None where its reply does not cover the slide."""

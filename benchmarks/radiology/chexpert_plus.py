@@ -3,7 +3,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from medgauge.benchmarks import Manual, Row
-from medgauge.benchmarks.kinds.report import RadiologyReport
+from medgauge.benchmarks.radiology.report import RadiologyReport
 from medgauge.utils.tables import read_rows
 
 TABLE = "df_chexpert_plus_240401.csv"

@@ -1,7 +1,7 @@
 from collections.abc import Iterable
 
 from medgauge.benchmarks import Hub, Row, Sample, image_in
-from medgauge.benchmarks.kinds.published import FlawedChoices, folder_or_archive, with_distinct
+from medgauge.benchmarks.imaging.published import FlawedChoices, folder_or_archive, with_distinct
 from medgauge.utils.errors import DataUnavailable
 
 ARCHIVE = "OmniMedVQA.zip"

@@ -1,7 +1,7 @@
 from collections.abc import Iterable
 
 from medgauge.benchmarks import Hub, Row, Sample, ShortAnswer, image_in
-from medgauge.benchmarks.kinds.published import folder_or_archive
+from medgauge.benchmarks.imaging.published import folder_or_archive
 
 TAGS = ("q_lang", "answer_type", "modality", "content_type")
 

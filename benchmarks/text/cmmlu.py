@@ -2,7 +2,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from medgauge.benchmarks import Hub, Row, Sample
-from medgauge.benchmarks.kinds.exam import Exam, split_files
+from medgauge.benchmarks.text.exam import Exam, split_files
 
 ARCHIVE = "cmmlu_v1_0_1.zip"
 SUBJECT_FILES = "test/[!.]*.csv"

@@ -3,8 +3,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from medgauge.benchmarks import DataError, MultipleChoice, Outcome, Row, Sample, image_in
-from medgauge.benchmarks.iu_xray import IMAGES, OpenI
-from medgauge.benchmarks.kinds.published import folder_or_archive
+from medgauge.benchmarks.imaging.published import folder_or_archive
+from medgauge.benchmarks.radiology.iu_xray import IMAGES, OpenI
 from medgauge.metrics.summary import scored, tally
 from medgauge.utils.errors import DataUnavailable
 from medgauge.utils.io.downloads import unpacked

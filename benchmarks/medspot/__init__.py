@@ -1,0 +1,1 @@
+"""MedSPOT: pointing at controls in medical imaging software."""

@@ -1,0 +1,1 @@
+"""MILU: its loader, its kind, and the agreement between runs."""

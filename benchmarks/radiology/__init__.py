@@ -1,0 +1,1 @@
+"""Writing and structuring chest X-ray reports."""

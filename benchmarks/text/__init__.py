@@ -1,0 +1,1 @@
+"""Benchmarks of text: exams and conversations."""
