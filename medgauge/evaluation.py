@@ -14,7 +14,7 @@ from medgauge.dry_run import dry_run
 from medgauge.gate import Gate, Stop
 from medgauge.loading import Dataset
 from medgauge.margin import half_width, run_to_margin
-from medgauge.metrics.summary import scored
+from medgauge.metrics.stats.summary import scored
 from medgauge.models.base import ModelFunction
 from medgauge.paper import write_run_paper
 from medgauge.plan import Plan, make_plan

@@ -4,7 +4,7 @@ import math
 from collections.abc import Awaitable, Callable, Sequence
 
 from medgauge.metrics.scores import Estimate, Metric
-from medgauge.metrics.summary import scored
+from medgauge.metrics.stats.summary import scored
 from medgauge.utils.types import Record
 from medgauge.utils.types.samples import Sample
 

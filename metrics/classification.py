@@ -10,7 +10,7 @@ from medgauge.metrics.scores import FromTotals, Metric
 from medgauge.utils.types import Record
 
 if TYPE_CHECKING:
-    from medgauge.metrics.intervals import Array
+    from medgauge.metrics.stats.intervals import Array
 
 NO_LABEL = "none"
 

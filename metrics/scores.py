@@ -13,12 +13,12 @@ from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
-from medgauge.metrics import intervals
-from medgauge.metrics.intervals import Range
+from medgauge.metrics.stats import intervals
+from medgauge.metrics.stats.intervals import Range
 from medgauge.utils.types import Record
 
 if TYPE_CHECKING:
-    from medgauge.metrics.intervals import Array
+    from medgauge.metrics.stats.intervals import Array
 
 MAX_FOLDS = 100
 """A metric that has to be computed afresh for each cluster left out leaves out several at once."""

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 
 from medgauge.metrics.classification import macro_scores
-from medgauge.metrics.paired import difference
 from medgauge.metrics.scores import Mean, Ratio
+from medgauge.metrics.stats.paired import difference
 
 LABELS = "ABCDE"
 METRICS = {

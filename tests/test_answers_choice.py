@@ -1,6 +1,7 @@
 import pytest
 
-from medgauge.metrics.answers import Reading, choice, read_choice
+from medgauge.metrics.answers import Reading, read_choice
+from medgauge.metrics.parsing import choice
 
 JOINTS = {"A": "Gout", "B": "Septic arthritis", "C": "Lupus", "D": "Lyme disease"}
 TEN = dict(zip("ABCDEFGHIJ", [*JOINTS.values(), *"uvwxyz"], strict=True))

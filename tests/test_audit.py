@@ -3,7 +3,7 @@ import random
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from medgauge.metrics import probes
+from medgauge.metrics.scoring import probes
 from tests.support import read
 
 YES, NO = "VERDICT: CORRECT", "VERDICT: INCORRECT"

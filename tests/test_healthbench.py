@@ -10,7 +10,7 @@ import medgauge
 from medgauge.benchmarks.demo.files import write_jsonl
 from medgauge.benchmarks.kinds.base import Options
 from medgauge.benchmarks.text.healthbench import FILES, HealthBench
-from medgauge.metrics.rubric import bootstrap_std, read_met, row_score
+from medgauge.metrics.scoring.rubric import bootstrap_std, read_met, row_score
 from medgauge.utils.errors import CallFailed, DataError
 from medgauge.utils.types import Reply
 from tests.scripted_grader import FAIR_GRADER, MET, NOT_MET

@@ -21,7 +21,7 @@ from medgauge.benchmarks.demo.files import write_bytes
 from medgauge.benchmarks.demo.packing import write_zip
 from medgauge.benchmarks.imaging import mmmu
 from medgauge.benchmarks.radiology import radrestruct
-from medgauge.metrics.mmmu_open import open_answer_matches
+from medgauge.metrics.scoring.mmmu_open import open_answer_matches
 from medgauge.utils.errors import DataError
 from medgauge.utils.io import downloads
 from medgauge.utils.io.files import write_json

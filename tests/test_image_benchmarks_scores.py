@@ -3,7 +3,7 @@
 import pytest
 
 from medgauge.benchmarks.demo.drawing import scan
-from medgauge.metrics.mmmu_open import open_answer_matches
+from medgauge.metrics.scoring.mmmu_open import open_answer_matches
 from medgauge.utils.errors import DataError
 from tests.image_sets import CELL, Bench, open_question, values
 

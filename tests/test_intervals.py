@@ -10,8 +10,8 @@ from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
 from medgauge.metrics.classification import macro_scores
-from medgauge.metrics.paired import difference
 from medgauge.metrics.scores import Estimate, Mean, Ratio
+from medgauge.metrics.stats.paired import difference
 from tests.simulation import STUDIES, record, records
 
 X = Mean("x")

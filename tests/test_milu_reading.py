@@ -8,7 +8,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from medgauge.benchmarks.milu.items import CONCEPTS, TASKS, TRIPLES, read_as_paper, read_corrected
-from medgauge.metrics.json_objects import MAX_DEPTH, objects
+from medgauge.metrics.parsing.json_objects import MAX_DEPTH, objects
 
 TEXT = "CT uses a ramp filter. Ohm’s law — the X–ray\x0btube, a femur, bone and the US course."
 

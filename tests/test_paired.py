@@ -7,8 +7,8 @@ from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
 from medgauge.metrics.classification import macro_scores
-from medgauge.metrics.paired import Difference, difference, holm, macro_average
 from medgauge.metrics.scores import Estimate, Mean
+from medgauge.metrics.stats.paired import Difference, difference, holm, macro_average
 from tests.simulation import STUDIES, record, records
 
 X = Mean("x")

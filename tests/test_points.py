@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from medgauge.metrics import hits
-from medgauge.metrics.points import as_fractions, qwen_size, read_point
+from medgauge.metrics.parsing.points import as_fractions, qwen_size, read_point
+from medgauge.metrics.scoring import hits
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 PIECES = [

@@ -257,7 +257,7 @@ def test_restricted_sets_give_their_steps(name, step):
 
 
 def test_missing_wordnet_stops_the_run_before_any_request(tmp_path, monkeypatch):
-    from medgauge.metrics import report_overlap, wordnet
+    from medgauge.metrics.scoring import report_overlap, wordnet
 
     def absent(name):
         raise wordnet.metadata.PackageNotFoundError(name)

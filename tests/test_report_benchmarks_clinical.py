@@ -15,8 +15,8 @@ import pytest
 import medgauge
 from medgauge.benchmarks.kinds.base import Options
 from medgauge.benchmarks.radiology.iu_xray import IuXray
-from medgauge.metrics.paired import difference
-from medgauge.metrics.report_clinical import ALL_LABELS, FIVE_LABELS, check_clinical
+from medgauge.metrics.scoring.report_clinical import ALL_LABELS, FIVE_LABELS, check_clinical
+from medgauge.metrics.stats.paired import difference
 from medgauge.utils.errors import MedgaugeError, SettingsError
 from tests.test_report_benchmarks import TEXT_SCORES, run, values
 

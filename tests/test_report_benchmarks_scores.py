@@ -6,10 +6,10 @@ from statistics import fmean
 
 import pytest
 
-from medgauge.metrics.paired import difference
-from medgauge.metrics.report_overlap import overlap, overlap_metrics
-from medgauge.metrics.report_text import report_body
-from medgauge.metrics.wordnet import wordnet
+from medgauge.metrics.parsing.report_text import report_body
+from medgauge.metrics.scoring.report_overlap import overlap, overlap_metrics
+from medgauge.metrics.scoring.wordnet import wordnet
+from medgauge.metrics.stats.paired import difference
 from tests.test_report_benchmarks import TEXT_SCORES, run, values
 
 MADE_UP = [

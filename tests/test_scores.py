@@ -10,8 +10,8 @@ from scipy import stats
 from sklearn.metrics import precision_recall_fscore_support
 
 from medgauge.metrics.classification import confusion, macro_scores
-from medgauge.metrics.paired import difference
 from medgauge.metrics.scores import Estimate, FromTotals, Mean, Metric, Ratio
+from medgauge.metrics.stats.paired import difference
 from tests.simulation import record, records
 
 X = Mean("x")
@@ -145,8 +145,6 @@ def test_confusion_counts_every_record():
 
 
 def test_importing_the_statistics_loads_no_heavy_package():
-    code = (
-        "import sys, medgauge.metrics.paired, medgauge.metrics.classification; print(*sys.modules)"
-    )
+    code = "import sys, medgauge.metrics.stats.paired, medgauge.metrics.classification; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "scipy"} & set(loaded)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import medgauge
-from medgauge.metrics.rotation import rotation
+from medgauge.metrics.scoring.rotation import rotation
 from medgauge.models.function import FunctionModel
 from medgauge.stress.images import Blurred, LowResolution, Noisy
 from medgauge.utils.errors import CallFailed

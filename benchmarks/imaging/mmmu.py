@@ -4,7 +4,7 @@ from functools import cached_property
 
 from medgauge.benchmarks import DataError, Hub, MultipleChoice, Row, Sample
 from medgauge.benchmarks.imaging.published import numbered_images
-from medgauge.metrics.mmmu_open import open_answer_matches
+from medgauge.metrics.scoring.mmmu_open import open_answer_matches
 from medgauge.utils.errors import DataUnavailable
 from medgauge.utils.io.downloads import downloaded
 from medgauge.utils.tables import read_json

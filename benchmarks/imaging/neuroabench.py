@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from medgauge.benchmarks import DataError, Manual, MultipleChoice, Row, Sample, image_in
 from medgauge.metrics.classification import confusion, macro_scores
 from medgauge.metrics.scores import Metric
-from medgauge.metrics.summary import scored
+from medgauge.metrics.stats.summary import scored
 from medgauge.utils.errors import DataUnavailable
 from medgauge.utils.media import Image
 from medgauge.utils.tables import read_json

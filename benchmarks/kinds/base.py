@@ -8,7 +8,7 @@ from pathlib import Path
 
 from medgauge.benchmarks.kinds.prompts import fill, place_images
 from medgauge.metrics.scores import Metric
-from medgauge.metrics.summary import summarise
+from medgauge.metrics.stats.summary import summarise
 from medgauge.utils.errors import DataUnavailable
 from medgauge.utils.io.downloads import Local, Source
 from medgauge.utils.media import Image

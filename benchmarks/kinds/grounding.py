@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from medgauge.benchmarks.kinds.base import Benchmark
-from medgauge.metrics import hits, points
+from medgauge.metrics.parsing import points
 from medgauge.metrics.scores import Mean, Metric, Ratio
-from medgauge.metrics.spaces import space_warning
-from medgauge.metrics.summary import estimates, scored
+from medgauge.metrics.scoring import hits
+from medgauge.metrics.scoring.spaces import space_warning
+from medgauge.metrics.stats.summary import estimates, scored
 from medgauge.utils.errors import CallFailed, DataError
 from medgauge.utils.types import (
     Chat,

@@ -11,11 +11,11 @@ from medgauge.benchmarks.kinds.question_prompts import (
     template_name,
 )
 from medgauge.metrics import answers
-from medgauge.metrics.baselines import baselines
+from medgauge.metrics.parsing.verdicts import quoted, read_stated, read_verdict
 from medgauge.metrics.scores import Mean, Metric
-from medgauge.metrics.summary import scored
-from medgauge.metrics.tallies import closed_and_open, same_text
-from medgauge.metrics.verdicts import quoted, read_stated, read_verdict
+from medgauge.metrics.scoring.tallies import closed_and_open, same_text
+from medgauge.metrics.stats.baselines import baselines
+from medgauge.metrics.stats.summary import scored
 from medgauge.utils.errors import CallFailed, DataError
 from medgauge.utils.types import Chat, Json, Outcome, Record, Reply, Transcript, status_of, user
 from medgauge.utils.types.samples import Sample

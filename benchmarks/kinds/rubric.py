@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from typing import get_args
 
 from medgauge.benchmarks.kinds.base import Benchmark
-from medgauge.metrics import rubric
 from medgauge.metrics.answers import visible
 from medgauge.metrics.scores import Metric
-from medgauge.metrics.summary import scored
+from medgauge.metrics.scoring import rubric
+from medgauge.metrics.stats.summary import scored
 from medgauge.utils.errors import CallFailed, DataError
 from medgauge.utils.types import (
     Chat,

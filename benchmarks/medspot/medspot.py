@@ -3,8 +3,8 @@ from pathlib import Path
 
 from medgauge.benchmarks import DataError, Hub, Row, Sample, image_in
 from medgauge.benchmarks.kinds.grounding import PREFIX_SCORES, SCORES, Grounding, steps_of
-from medgauge.metrics import hits
-from medgauge.metrics.summary import scored
+from medgauge.metrics.scoring import hits
+from medgauge.metrics.stats.summary import scored
 from medgauge.utils.tables import read_json
 from medgauge.utils.types import Json, Record
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from medgauge.benchmarks.milu.vocabulary import keeps_concept, keeps_triple
-from medgauge.metrics.json_objects import last_object, objects
+from medgauge.metrics.parsing.json_objects import last_object, objects
 from medgauge.utils.types import Json
 
 Key = tuple[str, ...]

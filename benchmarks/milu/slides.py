@@ -8,7 +8,7 @@ from medgauge.benchmarks.milu.items import TASKS, Reading, read_as_paper, read_c
 from medgauge.benchmarks.milu.vocabulary import CATEGORIES, PREDICATES
 from medgauge.metrics.answers import visible
 from medgauge.metrics.scores import Mean, Metric
-from medgauge.metrics.summary import scored
+from medgauge.metrics.stats.summary import scored
 from medgauge.utils.types import Chat, Json, Outcome, Record, Transcript, status_of
 from medgauge.utils.types.samples import Sample
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from medgauge.benchmarks import DataError, MultipleChoice, Outcome, Row, Sample, image_in
 from medgauge.benchmarks.imaging.published import folder_or_archive
 from medgauge.benchmarks.radiology.iu_xray import IMAGES, OpenI
-from medgauge.metrics.summary import scored, tally
+from medgauge.metrics.stats.summary import scored, tally
 from medgauge.utils.errors import DataUnavailable
 from medgauge.utils.io.downloads import unpacked
 from medgauge.utils.tables import read_json

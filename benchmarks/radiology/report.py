@@ -9,21 +9,21 @@ from pathlib import Path
 from medgauge.benchmarks.kinds.base import Benchmark, Options
 from medgauge.benchmarks.radiology.report_files import study_rows
 from medgauge.metrics.answers import visible
-from medgauge.metrics.report_clinical import (
+from medgauge.metrics.parsing.report_text import has_label, report_body, words
+from medgauge.metrics.scores import Metric
+from medgauge.metrics.scoring.report_clinical import (
     CLINICAL,
     check_clinical,
     clinical_names,
     clinical_scores,
 )
-from medgauge.metrics.report_overlap import (
+from medgauge.metrics.scoring.report_overlap import (
     check_overlap,
     cider,
     overlap,
     overlap_metrics,
     overlap_note,
 )
-from medgauge.metrics.report_text import has_label, report_body, words
-from medgauge.metrics.scores import Metric
 from medgauge.utils.errors import DataError, DataUnavailable
 from medgauge.utils.media import Image, image_in
 from medgauge.utils.types import Chat, Json, Outcome, Record, Reply, Transcript, status_of

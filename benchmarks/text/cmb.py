@@ -4,8 +4,8 @@ from functools import cached_property
 from medgauge.benchmarks import DataError, Hub, Row, Sample
 from medgauge.benchmarks.kinds.base import Options
 from medgauge.benchmarks.text.exam import Exam, by_letter, split_files
-from medgauge.metrics.nested import NestedMean
 from medgauge.metrics.scores import Metric
+from medgauge.metrics.stats.nested import NestedMean
 from medgauge.utils.io.downloads import downloaded
 from medgauge.utils.tables import read_rows
 

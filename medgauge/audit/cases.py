@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from medgauge.draws import drawn_for
-from medgauge.metrics import probes
 from medgauge.metrics.answers import normalise, read_short
+from medgauge.metrics.scoring import probes
 from medgauge.utils.errors import DataError, list_problems
 from medgauge.utils.names import fold
 from medgauge.utils.tables import read_rows

@@ -6,8 +6,8 @@ from dataclasses import asdict
 
 from medgauge import display
 from medgauge.audit.cases import MARKED, PROBES, Case
-from medgauge.metrics.kappa import CELLS, KAPPA
 from medgauge.metrics.scores import Mean
+from medgauge.metrics.stats.kappa import CELLS, KAPPA
 from medgauge.utils.types import Json, Record
 
 THRESHOLD = 0.1

@@ -10,9 +10,15 @@ from medgauge.comparing.conditions import unequal_conditions
 from medgauge.comparing.runs import Run
 from medgauge.comparing.saved_metrics import metrics_of
 from medgauge.discovery import Catalogue, catalogue
-from medgauge.metrics.paired import Difference, difference, holm, macro_average, macro_difference
 from medgauge.metrics.scores import Estimate, Metric
-from medgauge.metrics.summary import scored
+from medgauge.metrics.stats.paired import (
+    Difference,
+    difference,
+    holm,
+    macro_average,
+    macro_difference,
+)
+from medgauge.metrics.stats.summary import scored
 from medgauge.results import MACRO_AVERAGE, Result
 from medgauge.utils.errors import DataError
 from medgauge.utils.types import Json, Record

@@ -7,7 +7,7 @@ from dataclasses import fields
 from medgauge.benchmarks.kinds.base import Options
 from medgauge.discovery import Catalogue
 from medgauge.metrics.scores import Mean, Metric
-from medgauge.metrics.summary import scored
+from medgauge.metrics.stats.summary import scored
 from medgauge.results import Result
 
 

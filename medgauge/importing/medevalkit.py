@@ -18,7 +18,7 @@ from medgauge.importing.medevalkit_rows import Item, item_of
 from medgauge.importing.medevalkit_verdicts import reviewed
 from medgauge.importing.saved import SavedRun
 from medgauge.loading import Dataset
-from medgauge.metrics.report_overlap import check_overlap
+from medgauge.metrics.scoring.report_overlap import check_overlap
 from medgauge.utils.errors import DataError, MedgaugeError, SettingsError
 from medgauge.utils.io.hashing import digest
 from medgauge.utils.tables import read_json, read_rows

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from medgauge.benchmarks.milu.agreement import FIGURES
 from medgauge.benchmarks.milu.overlap import MODES
 from medgauge.metrics.classification import NO_LABEL, confusion
-from medgauge.metrics.summary import scored
+from medgauge.metrics.stats.summary import scored
 from medgauge.report.plots import Line, on_one_axis
 from medgauge.report.rows import FIXED_LABELS, steps
 from medgauge.results import Result

@@ -6,7 +6,7 @@ from functools import partial
 
 from medgauge.draws import drawn_for
 from medgauge.loading import Dataset
-from medgauge.metrics.rotation import rotation
+from medgauge.metrics.scoring.rotation import rotation
 from medgauge.settings import Settings
 from medgauge.stress.images import Blurred, Degraded, LowResolution, Noisy
 from medgauge.utils.errors import ImageError, SettingsError

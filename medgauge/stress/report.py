@@ -5,10 +5,10 @@ from dataclasses import asdict
 from statistics import fmean
 
 from medgauge.metrics.answers import normalise
-from medgauge.metrics.baselines import baselines
-from medgauge.metrics.paired import difference
 from medgauge.metrics.scores import Mean
-from medgauge.metrics.summary import scored
+from medgauge.metrics.stats.baselines import baselines
+from medgauge.metrics.stats.paired import difference
+from medgauge.metrics.stats.summary import scored
 from medgauge.stress import Stress, StressedDataset
 from medgauge.utils.types import Json, Record
 

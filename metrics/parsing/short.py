@@ -3,9 +3,9 @@
 import json
 import re
 
-from medgauge.metrics.answers.reply import BOX, SHUT, TAG, Reading, addressed, plain
-from medgauge.metrics.answers.stance import lead_up
-from medgauge.metrics.answers.statements import Pick, nothing, stated, without_cue
+from medgauge.metrics.parsing.reply import BOX, SHUT, TAG, Reading, addressed, plain
+from medgauge.metrics.parsing.stance import lead_up
+from medgauge.metrics.parsing.statements import Pick, nothing, stated, without_cue
 
 # Boxes that are joined, as in "liver or spleen", make one answer.
 _INSIDE = rf"[^{BOX}{TAG}{SHUT}]*+"

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from medgauge.metrics import intervals
-from medgauge.metrics.intervals import ALPHA, Range, Z
 from medgauge.metrics.scores import Estimate, Jackknife, Metric
+from medgauge.metrics.stats import intervals
+from medgauge.metrics.stats.intervals import ALPHA, Range, Z
 from medgauge.utils.types import Record
 
 if TYPE_CHECKING:
-    from medgauge.metrics.intervals import Array
+    from medgauge.metrics.stats.intervals import Array
 
 
 @dataclass(frozen=True)

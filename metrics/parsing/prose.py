@@ -3,15 +3,9 @@
 import re
 from itertools import islice
 
-from medgauge.metrics.answers.options import ARTICLES, Options, ends_line, skip, words_of
-from medgauge.metrics.answers.stance import Stance, lead_up, stance
-from medgauge.metrics.answers.statements import (
-    ADVERBS,
-    Pick,
-    Statement,
-    both_ends,
-    is_finished,
-)
+from medgauge.metrics.parsing.options import ARTICLES, Options, ends_line, skip, words_of
+from medgauge.metrics.parsing.stance import Stance, lead_up, stance
+from medgauge.metrics.parsing.statements import ADVERBS, Pick, Statement, both_ends, is_finished
 
 _BEST = (
     r"(?:best|ideal|closest|correct|most[ ](?:likely|probable|appropriate|accurate|suitable"

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache, partial
 
-from medgauge.metrics.answers.options import Options, ends_line
-from medgauge.metrics.answers.prose import conclusion, leading_mention, only_mention
-from medgauge.metrics.answers.reply import Reading, addressed, plain
-from medgauge.metrics.answers.stance import Stance
-from medgauge.metrics.answers.statements import (
+from medgauge.metrics.parsing.options import Options, ends_line
+from medgauge.metrics.parsing.prose import conclusion, leading_mention, only_mention
+from medgauge.metrics.parsing.reply import Reading, addressed, plain
+from medgauge.metrics.parsing.stance import Stance
+from medgauge.metrics.parsing.statements import (
     Pick,
     Statement,
     declined,

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 
 from medgauge.metrics.answers import normalise, read_yes_no, yes_or_no
-from medgauge.metrics.answers.reply import plain
+from medgauge.metrics.parsing.reply import plain
 
 _DIGITS = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+"
 _NUMBER = re.compile(rf"(?<![\w.])-?(?:{_DIGITS})(?:e[-+]?\d+)?", re.I)

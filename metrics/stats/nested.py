@@ -9,7 +9,7 @@ from medgauge.metrics.scores import FromTotals, Jackknife, Metric
 from medgauge.utils.types import Record
 
 if TYPE_CHECKING:
-    from medgauge.metrics.intervals import Array
+    from medgauge.metrics.stats.intervals import Array
 
 
 class NestedMean(Metric):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TypeVar
 
-from medgauge.metrics.answers.reply import BOX, SHUT, TAG, Reading
-from medgauge.metrics.answers.stance import Stance, lead_up, stance
+from medgauge.metrics.parsing.reply import BOX, SHUT, TAG, Reading
+from medgauge.metrics.parsing.stance import Stance, lead_up, stance
 
 _T = TypeVar("_T")
 

@@ -11,7 +11,7 @@ from statistics import fmean
 
 from medgauge.metrics.answers import visible
 from medgauge.metrics.scores import Mean
-from medgauge.metrics.summary import estimates
+from medgauge.metrics.stats.summary import estimates
 from medgauge.utils.types import Json, Record
 
 SCORE = Mean("score", clip=True)

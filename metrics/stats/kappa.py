@@ -8,7 +8,7 @@ from medgauge.metrics.scores import FromTotals
 from medgauge.utils.types import Record
 
 if TYPE_CHECKING:
-    from medgauge.metrics.intervals import Array
+    from medgauge.metrics.stats.intervals import Array
 
 CELLS = {
     "both_accept": (True, True),

@@ -3,9 +3,9 @@
 import re
 from functools import partial
 
-from medgauge.metrics.answers.compare import HAN, normalise
-from medgauge.metrics.answers.reply import Reading, addressed, fold, plain
-from medgauge.metrics.answers.statements import (
+from medgauge.metrics.parsing.compare import HAN, normalise
+from medgauge.metrics.parsing.reply import Reading, addressed, fold, plain
+from medgauge.metrics.parsing.statements import (
     ADVERBS,
     CLOSERS,
     DECORATION,

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from functools import cached_property
 from itertools import islice
 
-from medgauge.metrics.answers.compare import HAN, TOKEN
-from medgauge.metrics.answers.reply import BOX, SHUT, plain
-from medgauge.metrics.answers.statements import ADVERBS, CLOSERS, DECORATION, OPENERS, Pick
+from medgauge.metrics.parsing.compare import HAN, TOKEN
+from medgauge.metrics.parsing.reply import BOX, SHUT, plain
+from medgauge.metrics.parsing.statements import ADVERBS, CLOSERS, DECORATION, OPENERS, Pick
 
 Words = tuple[str, ...]
 

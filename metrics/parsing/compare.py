@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 
-from medgauge.metrics.answers.reply import fold
+from medgauge.metrics.parsing.reply import fold
 
 HAN = r"\u3400-\u9fff"
 _NUMBER = r"(?:\d++(?:\.\d++)?|(?<![\w.])\.\d++)"

@@ -7,14 +7,14 @@ from functools import partial
 from importlib import metadata
 from typing import TYPE_CHECKING
 
-from medgauge.metrics.report_text import words
+from medgauge.metrics.parsing.report_text import words
 from medgauge.metrics.scores import FromTotals, Mean, Metric
-from medgauge.metrics.wordnet import wordnet
+from medgauge.metrics.scoring.wordnet import wordnet
 from medgauge.utils.errors import SettingsError
 from medgauge.utils.types import Record
 
 if TYPE_CHECKING:
-    from medgauge.metrics.intervals import Array
+    from medgauge.metrics.stats.intervals import Array
 
 ORDERS = (1, 2, 3, 4)
 PACKAGES = ("rouge-score", "pycocoevalcap", "nltk")

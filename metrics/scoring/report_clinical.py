@@ -18,7 +18,7 @@ from medgauge.utils.names import did_you_mean, fold
 from medgauge.utils.types import Record
 
 if TYPE_CHECKING:
-    from medgauge.metrics.intervals import Array
+    from medgauge.metrics.stats.intervals import Array
 
 Scores = dict[str, float]
 

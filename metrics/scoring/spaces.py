@@ -7,8 +7,8 @@ the space by the hits would be fitting to the test set.
 from collections.abc import Sequence
 from typing import get_args
 
-from medgauge.metrics.hits import is_hit
-from medgauge.metrics.points import SCALES, as_fractions, far_corner
+from medgauge.metrics.parsing.points import SCALES, as_fractions, far_corner
+from medgauge.metrics.scoring.hits import is_hit
 from medgauge.utils.types import CoordinateSpace, Json
 
 SPACES: tuple[CoordinateSpace, ...] = get_args(CoordinateSpace)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from medgauge.metrics.answers import normalise, token_overlap
-from medgauge.metrics.summary import scored, tally
+from medgauge.metrics.stats.summary import scored, tally
 from medgauge.utils.types import Json, Record
 
 

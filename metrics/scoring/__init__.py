@@ -1,0 +1,1 @@
+"""Rules that hold one answer against its gold."""

@@ -1,0 +1,1 @@
+"""From the items' values to estimates, intervals and paired tests."""
