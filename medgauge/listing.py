@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from medgauge import display, own_models
+from medgauge import display
 from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.discovery import catalogue
 from medgauge.flags import Parser
+from medgauge.models.custom import file as own_models
 from medgauge.models.families import families
 
 

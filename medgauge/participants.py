@@ -9,9 +9,10 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
-from medgauge import display, own_models
+from medgauge import display
 from medgauge.models.base import EngineOptions, Model, ModelFunction, ModelSpec
 from medgauge.models.catalogue import check_options, engine_of, family_of, open_model
+from medgauge.models.custom import file as own_models
 from medgauge.models.families import Family
 from medgauge.settings import Settings
 from medgauge.utils.errors import SettingsError
@@ -64,7 +65,7 @@ def _placed(
     if os.name != "posix":
         raise SettingsError(f"{flag} needs Linux or macOS. Use --num_chunks.")
     require_extra("distributed", "cluster", flag)
-    from medgauge.models.replicas import Placement, Replicas
+    from medgauge.models.replicas.engine import Placement, Replicas
 
     where = Placement(settings.data_parallel_size, settings.scheduler, display.say)
     return Replicas(make, spec, where)

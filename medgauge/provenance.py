@@ -14,7 +14,7 @@ from medgauge import __version__
 from medgauge.benchmarks.kinds.questions import Questions
 from medgauge.loading import Dataset
 from medgauge.metrics.stats.summary import scored
-from medgauge.models.endpoints import public_url
+from medgauge.models.api.endpoints import public_url
 from medgauge.plan import Plan, can_use_judge
 from medgauge.results import FORMAT, Result
 from medgauge.settings import SECRETS, Settings

@@ -5,18 +5,18 @@ from collections.abc import Collection
 from dataclasses import fields
 
 from medgauge.models.base import EngineOptions, Model, ModelSpec
-from medgauge.models.checkpoints import find_checkpoint
 from medgauge.models.families import Family, family_behind_api, family_named, family_of_type
+from medgauge.models.local.checkpoints import find_checkpoint
 from medgauge.utils.errors import SettingsError
 
 # By import path, so that an API run never imports torch.
 ENGINES = {
-    "constant": "medgauge.models.constant:ConstantModel",
-    "function": "medgauge.models.function:FunctionModel",
-    "open_clip": "medgauge.models.clip_engine:ClipModel",
-    "openai": "medgauge.models.openai_api:OpenAIModel",
-    "transformers": "medgauge.models.transformers_engine:TransformersModel",
-    "vllm": "medgauge.models.vllm_engine:VllmModel",
+    "constant": "medgauge.models.custom.constant:ConstantModel",
+    "function": "medgauge.models.custom.function:FunctionModel",
+    "open_clip": "medgauge.models.clip.engine:ClipModel",
+    "openai": "medgauge.models.api.engine:OpenAIModel",
+    "transformers": "medgauge.models.hf.engine:TransformersModel",
+    "vllm": "medgauge.models.vllm.engine:VllmModel",
 }
 
 

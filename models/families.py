@@ -15,7 +15,7 @@ from medgauge.utils.names import did_you_mean, fold
 from medgauge.utils.types import CoordinateSpace
 
 STANDARD = "Transformers"
-ADAPTER_SERVER = Path(__file__).resolve().parent / "adapters" / "server.py"
+ADAPTER_SERVER = Path(__file__).resolve().parent / "upstream_servers" / "server.py"
 NAMELESS_FOLDER = re.compile(r"checkpoint-\d+|snapshots|[0-9a-f]{40}")
 
 
@@ -36,7 +36,7 @@ class Family:
     """The usual one, suggested when --model_path is missing."""
     provider: str | None = None
     served: bool = False
-    """Whether only its makers' package can run it, behind adapters/server.py."""
+    """Whether only its makers' package can run it, behind upstream_servers/server.py."""
     max_images: int | None = None
     one_turn: bool = False
     system_turn: bool = True

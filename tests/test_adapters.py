@@ -13,8 +13,9 @@ from unittest.mock import MagicMock
 
 import pytest
 
-from medgauge.models.adapters import makers, server
 from medgauge.models.families import ADAPTER_SERVER, families
+from medgauge.models.upstream_servers import packages as makers
+from medgauge.models.upstream_servers import server
 from tests.tiny_checkpoints_runs import write_items
 
 SERVED = [family for family in families() if family.served]

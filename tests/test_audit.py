@@ -114,7 +114,7 @@ def test_what_cannot_be_audited_is_refused(audit, strict, monkeypatch):
     done, _ = audit(strict, eval_datasets="MedQA", datasets_path="demo")
     assert (done.code, "nothing to audit" in done.text) == (2, True)
     monkeypatch.setattr(
-        "medgauge.models.openai_api.OpenAIModel.remote_host",
+        "medgauge.models.api.engine.OpenAIModel.remote_host",
         property(lambda _: "elsewhere", lambda *_: None),
     )
     done, _ = audit(strict, restricted=True)

@@ -6,8 +6,8 @@ from typing import get_args
 
 import pytest
 
-from medgauge.models.chats import shape, shaping
 from medgauge.models.families import families, family_behind_api, family_named, family_of_type
+from medgauge.models.local.chats import shape, shaping
 from medgauge.utils.errors import SettingsError
 from medgauge.utils.media import BytesImage
 from medgauge.utils.names import fold

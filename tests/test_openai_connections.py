@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from medgauge.models.endpoints import Endpoint
+from medgauge.models.api.endpoints import Endpoint
 from tests.scripted_server import scripted  # noqa: F401
 from tests.support import write_questions
 

@@ -7,8 +7,8 @@ import json
 import pytest
 
 from medgauge import participants
+from medgauge.models.api.endpoints import PROVIDERS, find_endpoint
 from medgauge.models.base import ModelSpec
-from medgauge.models.endpoints import PROVIDERS, find_endpoint
 from medgauge.settings import read_settings
 from medgauge.utils.errors import SettingsError
 from tests.scripted_server import completion, refusal, scripted  # noqa: F401

@@ -7,7 +7,7 @@ import PIL.Image
 import pytest
 
 import medgauge
-from medgauge.models.function import FunctionModel
+from medgauge.models.custom.function import FunctionModel
 
 
 def test_items_that_share_an_image_are_asked_together(command, serve, tmp_path):

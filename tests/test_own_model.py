@@ -4,7 +4,8 @@ import threading
 
 import pytest
 
-from medgauge import MedgaugeError, evaluate, own_models
+from medgauge import MedgaugeError, evaluate
+from medgauge.models.custom import file as own_models
 from medgauge.utils.types import Reply
 from tests.support import write_questions
 

@@ -15,10 +15,12 @@ import psutil
 import pytest
 
 import medgauge
-from medgauge.models import cluster, replica_pool, replicas
 from medgauge.models.base import Model, ModelSpec
-from medgauge.models.lifeline import is_alive
-from medgauge.models.local_cluster import LocalWorkers
+from medgauge.models.replicas import cluster
+from medgauge.models.replicas import engine as replicas
+from medgauge.models.replicas import pool as replica_pool
+from medgauge.models.replicas.child_process import is_alive
+from medgauge.models.replicas.local_cluster import LocalWorkers
 from medgauge.utils.errors import CallFailed, RunStopped, SettingsError, Throttled
 from medgauge.utils.media import FileImage
 from medgauge.utils.types import Reply, Request, Sampling, user

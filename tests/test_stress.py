@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import medgauge
 from medgauge.metrics.scoring.rotation import rotation
-from medgauge.models.function import FunctionModel
+from medgauge.models.custom.function import FunctionModel
 from medgauge.stress.images import Blurred, LowResolution, Noisy
 from medgauge.utils.errors import CallFailed
 from medgauge.utils.media import as_image
@@ -115,7 +115,7 @@ def test_shards_and_repeats_give_the_same_report(pictures, tmp_path):
 
 def test_two_passes_with_a_judge_that_holds_weights(tmp_path, serve, monkeypatch):
     monkeypatch.setattr(FunctionModel, "holds_weights", True)
-    monkeypatch.setattr("medgauge.models.openai_api.OpenAIModel.holds_weights", True)
+    monkeypatch.setattr("medgauge.models.api.engine.OpenAIModel.holds_weights", True)
     found = medgauge.evaluate(
         "VQA_RAD",
         datasets_path="demo",

@@ -9,9 +9,10 @@ import pytest
 import torch
 import transformers
 
-from medgauge.models import row_cache, running_batch, transformers_limits
-from medgauge.models.running_batch import RunningBatch
-from medgauge.models.transformers_chat import Codec
+from medgauge.models.hf import limits as transformers_limits
+from medgauge.models.hf import row_cache, running_batch
+from medgauge.models.hf.chat import Codec
+from medgauge.models.hf.running_batch import RunningBatch
 from medgauge.utils.errors import CallFailed
 from tests import tiny_checkpoints as tiny
 from tests.tiny_checkpoints_runs import ask, model_at, picture, request, watch
@@ -149,7 +150,7 @@ def test_prompts_of_unlike_length_are_read_apart(text, monkeypatch):
 
 def test_the_first_batch_waits_for_the_rest_of_a_burst(text, monkeypatch):
     _, batches = watch(monkeypatch)
-    monkeypatch.setattr("medgauge.models.batching.LULL_SECONDS", 30)
+    monkeypatch.setattr("medgauge.models.local.batching.LULL_SECONDS", 30)
     model = model_at(text, batch_size=3)
     model.load()
     monkeypatch.setattr(model, "load", lambda: None)

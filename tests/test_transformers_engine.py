@@ -10,10 +10,10 @@ import torch
 import transformers
 from transformers.utils import import_utils
 
-from medgauge.models import decoding
 from medgauge.models.base import EngineOptions
-from medgauge.models.checkpoints import find_checkpoint
-from medgauge.models.transformers_loading import Loader
+from medgauge.models.hf import decoding
+from medgauge.models.hf.loading import Loader
+from medgauge.models.local.checkpoints import find_checkpoint
 from medgauge.utils.errors import CallFailed, RunStopped, SettingsError
 from medgauge.utils.types import Message, user
 from tests import tiny_checkpoints as tiny

@@ -9,7 +9,7 @@ import pytest
 import transformers
 
 from medgauge import participants
-from medgauge.models import vllm_arguments
+from medgauge.models.vllm import arguments as vllm_arguments
 from medgauge.settings import read_settings
 from tests.support import write_questions
 
@@ -40,7 +40,7 @@ def ask(command, checkpoint, tmp_path):
 @pytest.fixture
 def planned(checkpoint, monkeypatch):
     """The model and the local judge, as they stand before anything loads."""
-    monkeypatch.setattr("medgauge.models.vllm_engine.check_arguments", lambda given: None)
+    monkeypatch.setattr("medgauge.models.vllm.engine.check_arguments", lambda given: None)
 
     def plan(**given):
         common = {"eval_datasets": "any", "model_path": checkpoint, "use_vllm": True}

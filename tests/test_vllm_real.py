@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from medgauge import evaluate
-from medgauge.models.vllm_arguments import ENVIRONMENT
+from medgauge.models.vllm.arguments import ENVIRONMENT
 from tests.support import ROOT, SMOL_LM, SMOL_VLM, Run, flags, read, write_questions
 from tests.third_party import serving
 

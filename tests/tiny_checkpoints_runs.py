@@ -6,9 +6,9 @@ from collections import defaultdict
 
 import PIL.Image
 
-from medgauge.models import decoding
 from medgauge.models.base import EngineOptions, ModelSpec
 from medgauge.models.catalogue import family_of, open_model
+from medgauge.models.hf import decoding
 from medgauge.utils.media import as_image
 from medgauge.utils.types import Message, Request, Sampling, user
 

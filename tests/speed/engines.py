@@ -72,7 +72,7 @@ def _evaluate(questions, *, images=False, **settings):
 
 
 def _with_loaded(processor, model, questions, **settings):
-    from medgauge.models.transformers_loading import Loader
+    from medgauge.models.hf.loading import Loader
 
     with patch.object(Loader, "load", return_value=(processor, model)):
         # The first run imports packages, which belongs to loading.
@@ -211,7 +211,7 @@ def measure_gpu(shape=QWEN_7B, device="cuda:0", items=1024) -> list[tuple[str, s
 
 def _vllm_ours(questions, limit):
     """From the engine's being up to its being told to close."""
-    from medgauge.models.vllm_engine import VllmModel
+    from medgauge.models.vllm.engine import VllmModel
 
     load, close, times = VllmModel._load, VllmModel.close, []
 
@@ -247,7 +247,7 @@ def _vllm_bare(questions, limit):
 
 def measure_vllm(items=64, limit=32) -> list[tuple[str, str, str, str]]:
     """Each side in a process of MEDGAUGE_VLLM_PYTHON, timed from when its engine is up."""
-    from medgauge.models.vllm_arguments import ENVIRONMENT
+    from medgauge.models.vllm.arguments import ENVIRONMENT
 
     python = os.environ.get("MEDGAUGE_VLLM_PYTHON", sys.executable)
     small = {"VLLM_CPU_KVCACHE_SPACE": "1", "VLLM_CPU_OMP_THREADS_BIND": "nobind"}

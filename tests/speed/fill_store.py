@@ -5,7 +5,7 @@ from itertools import count
 from unittest.mock import patch
 
 from medgauge import cli
-from medgauge.models.openai_api import OpenAIModel
+from medgauge.models.api.engine import OpenAIModel
 from medgauge.utils.types import Reply
 from tests.speed.harness import REPLY
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from medgauge.models.chats import shape
 from medgauge.models.families import Family
+from medgauge.models.local.chats import shape
 from medgauge.utils.errors import RunStopped
 from medgauge.utils.types import Json, Message, Request
 

@@ -8,8 +8,8 @@ from typing import Any
 import torch
 
 from medgauge.models.base import EngineOptions
-from medgauge.models.checkpoints import Checkpoint, find_adapter
-from medgauge.models.renaming import renamed, require_renamable, vision_tower
+from medgauge.models.hf.renaming import renamed, require_renamable, vision_tower
+from medgauge.models.local.checkpoints import Checkpoint, find_adapter
 from medgauge.utils.errors import RunStopped, SettingsError
 from medgauge.utils.types import Json
 

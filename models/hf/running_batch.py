@@ -8,9 +8,9 @@ from typing import Any
 import torch
 from transformers.cache_utils import Cache
 
-from medgauge.models.batching import Call
-from medgauge.models.decoding import OVERFLOW, RowFinisher, RowSampler, overflowed
-from medgauge.models.row_cache import RowCache
+from medgauge.models.hf.decoding import OVERFLOW, RowFinisher, RowSampler, overflowed
+from medgauge.models.hf.row_cache import RowCache
+from medgauge.models.local.batching import Call
 from medgauge.utils.errors import CallFailed
 from medgauge.utils.types import Json
 

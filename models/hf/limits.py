@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from medgauge.models.batching import NO_LIMIT
+from medgauge.models.local.batching import NO_LIMIT
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from email.utils import parsedate_to_datetime
 from time import time
 from typing import TYPE_CHECKING, Any
 
+from medgauge.models.api.endpoints import SECRET_NAME, find_endpoint
 from medgauge.models.base import Model, ModelSpec
-from medgauge.models.chats import shape, shaping
-from medgauge.models.endpoints import SECRET_NAME, find_endpoint
 from medgauge.models.families import Family
+from medgauge.models.local.chats import shape, shaping
 from medgauge.utils.errors import (
     CallFailed,
     PassingFault,

@@ -14,10 +14,10 @@ from typing import TypeVar
 import cloudpickle
 
 from medgauge.models.base import Model, ModelSpec
-from medgauge.models.cluster import Cluster, ReplicaLost, connect, host_elsewhere
-from medgauge.models.local_cluster import LocalWorkers
-from medgauge.models.replica_engine import Description
-from medgauge.models.replica_pool import Layout, Pool, require_same
+from medgauge.models.replicas.cluster import Cluster, ReplicaLost, connect, host_elsewhere
+from medgauge.models.replicas.local_cluster import LocalWorkers
+from medgauge.models.replicas.pool import Layout, Pool, require_same
+from medgauge.models.replicas.process import Description
 from medgauge.utils.blocking import run_to_end
 from medgauge.utils.errors import RunStopped, SettingsError
 from medgauge.utils.media import BytesImage

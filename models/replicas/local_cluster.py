@@ -7,7 +7,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from threading import Thread
 
-from medgauge.models.lifeline import Child, pipe_to_parent
+from medgauge.models.replicas.child_process import Child, pipe_to_parent
 from medgauge.utils.errors import RunStopped
 
 HOST = "127.0.0.1"

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from medgauge.models.base import ModelSpec
-from medgauge.models.batching import BatchedModel, Call
 from medgauge.models.families import Family
-from medgauge.models.fingerprints import fingerprint
+from medgauge.models.local.batching import BatchedModel, Call
+from medgauge.models.local.fingerprints import fingerprint
 from medgauge.utils.errors import CallFailed, ImageError, RunStopped, SettingsError
 from medgauge.utils.extras import require_extra
 from medgauge.utils.types import Reply, Request

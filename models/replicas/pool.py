@@ -7,8 +7,8 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from medgauge.models.cluster import LOOK_SECONDS, Cluster, ReplicaLost
-from medgauge.models.replica_engine import Description
+from medgauge.models.replicas.cluster import LOOK_SECONDS, Cluster, ReplicaLost
+from medgauge.models.replicas.process import Description
 from medgauge.utils.errors import CallFailed, RunStopped
 from medgauge.utils.types import Json, Reply, Request
 

@@ -19,7 +19,7 @@ from threading import Thread
 import cloudpickle
 
 from medgauge.models.base import Model
-from medgauge.models.lifeline import pipe_to_parent
+from medgauge.models.replicas.child_process import pipe_to_parent
 from medgauge.utils.io.hub import turn_off_telemetry
 from medgauge.utils.types import Json, Reply
 
@@ -81,7 +81,7 @@ def _portable(error: Exception) -> Exception:
 
 if __name__ == "__main__":
     # Under its real name, so that the driver can open what it pickles.
-    from medgauge.models import replica_engine
+    from medgauge.models.replicas import process as replica_engine
 
     turn_off_telemetry()
     try:

@@ -11,11 +11,11 @@ from threading import Thread
 from typing import Any
 
 from medgauge.models.base import Model, ModelSpec
-from medgauge.models.chats import shaping
-from medgauge.models.checkpoints import find_checkpoint
 from medgauge.models.families import Family, require_fit
-from medgauge.models.transformers_chat import OPEN_THOUGHT, PROMPT_TAIL, Codec
-from medgauge.models.vllm_arguments import check_arguments, engine_arguments, shaping_arguments
+from medgauge.models.hf.chat import OPEN_THOUGHT, PROMPT_TAIL, Codec
+from medgauge.models.local.chats import shaping
+from medgauge.models.local.checkpoints import find_checkpoint
+from medgauge.models.vllm.arguments import check_arguments, engine_arguments, shaping_arguments
 from medgauge.utils.errors import CallFailed, RunStopped, SettingsError
 from medgauge.utils.types import Finish, Json, Message, Reply, Request
 

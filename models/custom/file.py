@@ -9,9 +9,9 @@ from typing import Any
 from medgauge import models
 from medgauge.discovery import explain, import_file
 from medgauge.models.base import ModelSpec
+from medgauge.models.custom.function import FunctionModel
 from medgauge.models.families import Family, families
-from medgauge.models.fingerprints import fingerprint
-from medgauge.models.function import FunctionModel
+from medgauge.models.local.fingerprints import fingerprint
 from medgauge.utils.errors import RunStopped, SettingsError
 from medgauge.utils.io.hashing import digest, file_digest
 from medgauge.utils.names import fold

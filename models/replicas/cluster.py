@@ -9,9 +9,9 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any
 from urllib.parse import urlsplit
 
-from medgauge.models import replica_worker
-from medgauge.models.endpoints import is_loopback
-from medgauge.models.replica_engine import Description
+from medgauge.models.api.endpoints import is_loopback
+from medgauge.models.replicas import worker as replica_worker
+from medgauge.models.replicas.process import Description
 from medgauge.utils.errors import RunStopped
 
 CONNECT_SECONDS = 20.0

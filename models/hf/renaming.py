@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 
-from medgauge.models.checkpoints import Checkpoint, find_checkpoint
+from medgauge.models.local.checkpoints import Checkpoint, find_checkpoint
 from medgauge.utils.errors import SettingsError
 from medgauge.utils.types import Json
 

@@ -11,19 +11,19 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
-from medgauge.models import transformers_limits as limits
 from medgauge.models.base import EngineOptions, ModelSpec
-from medgauge.models.batching import NO_LIMIT, BatchedModel, Call, failing_together
-from medgauge.models.chats import shaping
-from medgauge.models.checkpoints import Checkpoint, find_checkpoint
 from medgauge.models.families import Family, require_fit
-from medgauge.models.transformers_chat import Codec, Prompt
-from medgauge.models.transformers_loading import Loader
+from medgauge.models.hf import limits
+from medgauge.models.hf.chat import Codec, Prompt
+from medgauge.models.hf.loading import Loader
+from medgauge.models.local.batching import NO_LIMIT, BatchedModel, Call, failing_together
+from medgauge.models.local.chats import shaping
+from medgauge.models.local.checkpoints import Checkpoint, find_checkpoint
 from medgauge.utils.errors import CallFailed, ImageError, RunStopped, SettingsError
 from medgauge.utils.types import Finish, Json, Reply
 
 if TYPE_CHECKING:
-    from medgauge.models.decoding import RowFinisher, RowSampler
+    from medgauge.models.hf.decoding import RowFinisher, RowSampler
 
 SMALLEST_IMAGE = 64 * 64
 OUT_OF_MEMORY = re.compile(r"out of memory|allocate memory|ALLOC_FAILED")
@@ -79,7 +79,7 @@ class TransformersModel(BatchedModel):
         self.running: Any = None
 
     def load(self) -> None:
-        from medgauge.models.running_batch import RunningBatch, can_run
+        from medgauge.models.hf.running_batch import RunningBatch, can_run
 
         processor, self.model = self.loader.load()
         processor.chat_template = self.template or processor.chat_template
@@ -198,7 +198,7 @@ class TransformersModel(BatchedModel):
         self, calls: Sequence[Call], inputs: Any, sampler: "RowSampler", finisher: "RowFinisher"
     ) -> None:
         """The library reads the prompts and their images, and the running batch does the rest."""
-        from medgauge.models.running_batch import Row, first_pass
+        from medgauge.models.hf.running_batch import Row, first_pass
 
         rows = [
             Row(call, n, sampler, finisher, inputs["input_ids"][n, sampler.padding[n] :].cpu())
@@ -242,7 +242,7 @@ class TransformersModel(BatchedModel):
     def _hooks(
         self, calls: Sequence[Call], prompts: Sequence[Prompt]
     ) -> tuple["RowSampler", "RowFinisher"]:
-        from medgauge.models.decoding import RowFinisher, RowSampler
+        from medgauge.models.hf.decoding import RowFinisher, RowSampler
 
         def finish(row: int, tokens: list[int], reason: Finish) -> None:
             prompt = prompts[row]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from medgauge.models.lifeline import Child
+from medgauge.models.replicas.child_process import Child
 
 POLL_SECONDS = 5.0
 WATCH_SECONDS = 2.0
@@ -19,7 +19,7 @@ async def start(driver: str, environment: Mapping[str, str], dask_worker: Any) -
     await stop(driver)
     # Dask sets these to 1, for tasks that run side by side.
     threads = dict.fromkeys(THREAD_VARIABLES, str(dask_worker.state.nthreads))
-    child = Child("medgauge.models.replica_engine", {**threads, **environment}, "-u")
+    child = Child("medgauge.models.replicas.process", {**threads, **environment}, "-u")
     _replicas[driver] = child, asyncio.create_task(_stop_when_gone(driver, dask_worker))
 
 

@@ -8,8 +8,8 @@ from dataclasses import fields
 from typing import Any
 
 from medgauge.models.base import EngineOptions
-from medgauge.models.checkpoints import Checkpoint
 from medgauge.models.families import Family
+from medgauge.models.local.checkpoints import Checkpoint
 from medgauge.utils.errors import SettingsError
 from medgauge.utils.extras import require_extra
 from medgauge.utils.names import did_you_mean

@@ -1,0 +1,1 @@
+"""Contrastive models that open_clip runs."""

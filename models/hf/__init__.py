@@ -1,0 +1,1 @@
+"""Checkpoints that Hugging Face transformers runs."""
