@@ -28,8 +28,8 @@ def evaluate(
     Raises MedgaugeError for bad settings or data, before any model loads. An error that ends
     one benchmark is raised once the others are saved.
     """
-    from medgauge.evaluation import run_settings
-    from medgauge.settings import read_settings
+    from medgauge.config.settings import read_settings
+    from medgauge.running.evaluation import run_settings
 
     summary = run_settings(read_settings({"eval_datasets": eval_datasets, **settings}), model)
     if summary.errors:

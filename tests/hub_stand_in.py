@@ -114,7 +114,7 @@ def _loopback_only(event, arguments):
 
 def _client(output, *names):
     import medgauge
-    from medgauge.discovery import catalogue
+    from medgauge.planning.discovery import catalogue
 
     sys.addaudithook(_loopback_only)
     url = os.environ["HF_ENDPOINT"]

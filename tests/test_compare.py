@@ -9,7 +9,7 @@ from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
 import medgauge
-from medgauge.paper.formats import as_csv, as_latex, as_markdown
+from medgauge.render.paper.formats import as_csv, as_latex, as_markdown
 from medgauge.utils.errors import CallFailed
 from tests.support import read, write_questions
 

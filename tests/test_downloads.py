@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import pytest
 
 from medgauge.benchmarks.kinds.base import Options
-from medgauge.discovery import catalogue
-from medgauge.loading import demo_writer, load
+from medgauge.planning.discovery import catalogue
+from medgauge.planning.loading import demo_writer, load
 from medgauge.utils.errors import DataUnavailable
 from medgauge.utils.io.downloads import Hub, downloaded
 from tests.hub_stand_in import COMMIT, hub, run_client, serving

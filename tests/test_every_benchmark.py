@@ -8,12 +8,12 @@ from collections import defaultdict
 import pytest
 
 import medgauge
-from medgauge import plan
 from medgauge.benchmarks.demo.drawing import scan
-from medgauge.calls import item_seed
-from medgauge.discovery import catalogue
-from medgauge.loading import demo_writer, load
-from medgauge.settings import Settings
+from medgauge.calls.conversation import item_seed
+from medgauge.config.settings import Settings
+from medgauge.planning import plan
+from medgauge.planning.discovery import catalogue
+from medgauge.planning.loading import demo_writer, load
 from medgauge.utils.errors import DataUnavailable
 from medgauge.utils.io.downloads import Local
 from medgauge.utils.media import BytesImage

@@ -8,10 +8,10 @@ from functools import cache
 import pytest
 import torch
 
-from medgauge.calls import item_seed
+from medgauge.calls.conversation import item_seed
+from medgauge.config.settings import Settings
 from medgauge.models.families import families
 from medgauge.models.local.batching import BatchedModel
-from medgauge.settings import Settings
 from tests.tiny_checkpoints import LAYOUTS, edit_json, edit_weights
 from tests.tiny_checkpoints_runs import (
     ask,

@@ -6,7 +6,7 @@ import time
 import pytest
 
 import medgauge
-from medgauge import gate
+from medgauge.calls import retries as gate
 from medgauge.utils.types import Reply
 from tests.support import read, write_questions
 

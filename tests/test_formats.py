@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from medgauge.results import FORMAT
+from medgauge.results.folders import FORMAT
 from tests.support import ROOT, read
 
 SAVED = ["MILU-demo", "MedSPOT-demo", "ward"]

@@ -11,8 +11,9 @@ import PIL.Image
 import pytest
 
 import medgauge
-from medgauge import report, results
-from medgauge.report import choosing, items, page, thumbnails
+from medgauge.render import html as report
+from medgauge.render.html import choosing, items, page, thumbnails
+from medgauge.results import folders as results
 from medgauge.utils.errors import CallFailed, ImageError
 from medgauge.utils.media import FileImage
 from medgauge.utils.types import Reply

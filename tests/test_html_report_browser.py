@@ -11,9 +11,10 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import medgauge
-from medgauge import cli, report
+from medgauge import cli
 from medgauge.benchmarks.demo.medspot import BUTTONS, HEIGHT, WIDTH
-from medgauge.report import choosing
+from medgauge.render import html as report
+from medgauge.render.html import choosing
 from tests.support import FaultServer, read
 
 MARKUP = '</script><script>document.title="ran"</script><img src=x onerror=alert(1)><!-- <b>&amp;'

@@ -8,9 +8,9 @@ import medgauge
 from medgauge.benchmarks.imaging.vqa_rad import VqaRad
 from medgauge.benchmarks.kinds.base import Options
 from medgauge.benchmarks.text.medqa_usmle import MedQA
-from medgauge.discovery import catalogue
-from medgauge.importing.medevalkit import OUT_OF_REACH, WITHOUT_IMAGES
-from medgauge.loading import load
+from medgauge.importers.medevalkit import OUT_OF_REACH, WITHOUT_IMAGES
+from medgauge.planning.discovery import catalogue
+from medgauge.planning.loading import load
 from tests.support import read
 
 OPTIONS = {"A": "gout", "B": "lupus", "C": "asthma", "D": "measles"}

@@ -5,7 +5,8 @@ from textwrap import dedent
 
 import pytest
 
-from medgauge import benchmarks, discovery
+from medgauge import benchmarks
+from medgauge.planning import discovery
 from tests.support import ROOT
 
 LOADER = dedent("""\

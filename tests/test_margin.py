@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from medgauge.margin import run_to_margin
 from medgauge.metrics.scores import Mean
+from medgauge.running.margin import run_to_margin
 from tests.support import write_questions
 
 

@@ -16,10 +16,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import medgauge
-from medgauge import results
 from medgauge.benchmarks.demo.drawing import scan
-from medgauge.records import ShelvedRecord
-from medgauge.report import choosing, thumbnails
+from medgauge.render.html import choosing, thumbnails
+from medgauge.results import folders as results
+from medgauge.results.rows import ShelvedRecord
 from medgauge.utils.io import spool as shelves
 from medgauge.utils.io.hashing import digest, digest_of_list, digest_of_pair
 from medgauge.utils.io.spool import Shelf

@@ -7,7 +7,7 @@ import pytest
 import medgauge
 from medgauge.benchmarks.demo import milu as demo
 from medgauge.benchmarks.milu.milu import Deck
-from medgauge.discovery import Catalogue, choose
+from medgauge.planning.discovery import Catalogue, choose
 from medgauge.utils.errors import DataError, SettingsError
 from medgauge.utils.types import Reply
 from tests.support import SMOL_VLM, read

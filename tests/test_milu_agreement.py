@@ -8,7 +8,7 @@ import pytest
 import medgauge
 from medgauge.benchmarks.demo import milu as demo
 from medgauge.benchmarks.milu.agreement import agreement_tables, applies_to, compare_agreement
-from medgauge.results import read_result
+from medgauge.results.folders import read_result
 from medgauge.utils.errors import CallFailed, DataError
 from tests.support import read
 

@@ -6,10 +6,10 @@ import json
 
 import pytest
 
-from medgauge import participants
+from medgauge.config.settings import read_settings
 from medgauge.models.api.endpoints import PROVIDERS, find_endpoint
 from medgauge.models.base import ModelSpec
-from medgauge.settings import read_settings
+from medgauge.planning import participants
 from medgauge.utils.errors import SettingsError
 from tests.scripted_server import completion, refusal, scripted  # noqa: F401
 from tests.support import write_questions

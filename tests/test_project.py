@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tomllib
 
-from medgauge.settings import Settings
+from medgauge.config.settings import Settings
 from tests.support import ROOT
 
 LAYERS = {"utils": 0, "metrics": 1, "models": 2, "benchmarks": 2}

@@ -17,10 +17,10 @@ from medgauge.benchmarks.demo import mimic_cxr as mimic_demo
 from medgauge.benchmarks.demo.drawing import scan
 from medgauge.benchmarks.kinds.base import Options
 from medgauge.benchmarks.radiology import iu_xray
-from medgauge.calls import item_seed
-from medgauge.discovery import catalogue
-from medgauge.loading import load
-from medgauge.settings import Settings
+from medgauge.calls.conversation import item_seed
+from medgauge.config.settings import Settings
+from medgauge.planning.discovery import catalogue
+from medgauge.planning.loading import load
 from medgauge.utils.errors import DataError, DataUnavailable, SettingsError
 from medgauge.utils.types import Reply
 

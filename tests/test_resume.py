@@ -15,9 +15,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from medgauge import results
 from medgauge.benchmarks.demo.drawing import scan
-from medgauge.store import MOST_READERS, CallStore
+from medgauge.calls.store import MOST_READERS, CallStore
+from medgauge.results import folders as results
 from medgauge.utils.errors import RunStopped
 from medgauge.utils.types import Reply
 from tests.support import EVAL, flags, read, write_questions

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import medgauge
 from medgauge.metrics.scoring.rotation import rotation
 from medgauge.models.custom.function import FunctionModel
-from medgauge.stress.images import Blurred, LowResolution, Noisy
+from medgauge.planning.stress_images import Blurred, LowResolution, Noisy
 from medgauge.utils.errors import CallFailed
 from medgauge.utils.media import as_image
 from tests.support import read, write_questions

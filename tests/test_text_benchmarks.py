@@ -14,8 +14,8 @@ from medgauge.benchmarks.demo.files import write_bytes, write_jsonl, write_parqu
 from medgauge.benchmarks.demo.packing import csv_bytes, write_zip
 from medgauge.benchmarks.kinds.base import Options
 from medgauge.benchmarks.text.cmb import KEY_FILE, TEST_FILE, VAL_FILE
-from medgauge.discovery import catalogue, choose
-from medgauge.loading import load
+from medgauge.planning.discovery import catalogue, choose
+from medgauge.planning.loading import load
 from medgauge.utils.errors import DataError, DataUnavailable
 from medgauge.utils.io.files import write_json
 from tests.support import read

@@ -8,9 +8,9 @@ from types import SimpleNamespace
 import pytest
 import transformers
 
-from medgauge import participants
+from medgauge.config.settings import read_settings
 from medgauge.models.vllm import arguments as vllm_arguments
-from medgauge.settings import read_settings
+from medgauge.planning import participants
 from tests.support import write_questions
 
 PIXEL_LIMITS = {

@@ -8,7 +8,7 @@ from pathlib import Path
 from medgauge.benchmarks.milu.items import TASKS, Task
 from medgauge.benchmarks.milu.overlap import MODES, Answer, consensus, defined_mean
 from medgauge.metrics.stats.summary import scored
-from medgauge.results import Result
+from medgauge.results.folders import Result
 from medgauge.utils.errors import DataError
 from medgauge.utils.io.files import write_json
 from medgauge.utils.types import Json, Record

@@ -7,11 +7,11 @@ from types import ModuleType
 from typing import Any
 
 from medgauge import models
-from medgauge.discovery import explain, import_file
 from medgauge.models.base import ModelSpec
 from medgauge.models.custom.function import FunctionModel
 from medgauge.models.families import Family, families
 from medgauge.models.local.fingerprints import fingerprint
+from medgauge.planning.discovery import explain, import_file
 from medgauge.utils.errors import RunStopped, SettingsError
 from medgauge.utils.io.hashing import digest, file_digest
 from medgauge.utils.names import fold

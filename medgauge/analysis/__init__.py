@@ -1,0 +1,1 @@
+"""What follows from results: comparisons, stress tests and the judge audit."""

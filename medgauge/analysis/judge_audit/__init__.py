@@ -1,0 +1,1 @@
+"""Testing a judge on answers whose verdict is known."""

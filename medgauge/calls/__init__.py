@@ -1,0 +1,1 @@
+"""Model calls: their keys, their store and their retries."""

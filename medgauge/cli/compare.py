@@ -1,0 +1,39 @@
+"""The `compare` command. docs/trust.md is its manual."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from medgauge.analysis.compare.comparison import compare
+from medgauge.analysis.compare.runs import read_runs
+from medgauge.cli import terminal as display
+from medgauge.cli.flags import Parser
+from medgauge.render import html as report
+from medgauge.render.paper import write_comparison_paper
+from medgauge.render.paper.tables import comparison_notes, comparison_tables
+from medgauge.results import folders as results
+from medgauge.utils.io.files import write_json
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = Parser("compare", "Compares runs item by item.")
+    parser.add_argument(
+        "runs", metavar="RUN", nargs="+", help="An output path, or one result folder in it."
+    )
+    parser.add_argument("--output_path", metavar="DIR", required=True, help="Where the files go.")
+    report.add_restricted_flag(parser)
+    given = parser.values(arguments)
+    runs = read_runs([Path(folder).expanduser() for folder in given["runs"]])
+    output = Path(given["output_path"]).expanduser()
+    results.check_writable(output)
+    comparison = compare(runs, output)
+    write_json(output / "comparison.json", comparison)
+    write_comparison_paper(output, runs, comparison)
+    restricted_too = given["report_restricted"]
+    report.write_comparison_report(output, runs, comparison, restricted_too=restricted_too)
+    for title, headers, rows in comparison_tables(comparison):
+        display.show(title, "bold")
+        display.show_table(headers, rows)
+    for note in comparison_notes(comparison):
+        display.show(note, "yellow" if note.startswith("Warning") else "")
+    display.show(f"The comparison is in {output}")
+    return 0

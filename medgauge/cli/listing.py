@@ -1,0 +1,39 @@
+"""The `list` command."""
+
+from collections.abc import Sequence
+
+from medgauge.benchmarks.kinds.base import Benchmark
+from medgauge.cli import terminal as display
+from medgauge.cli.flags import Parser
+from medgauge.models.custom import file as own_models
+from medgauge.models.families import families
+from medgauge.planning.discovery import catalogue
+
+
+def main(arguments: Sequence[str]) -> int:
+    Parser("list", "Names the benchmarks and the model families.").parse_args(arguments)
+    known = catalogue()
+    loaders = sorted(known.loaders, key=lambda loader: loader.name.casefold())
+    headers = ["Benchmark", "Items", "Variants", "Source", "Licence", "Access"]
+    display.show_table(headers, map(_describe, loaders))
+    models = [*families(), *map(own_models.family_for, own_models.dropped_in())]
+    display.show_table(
+        ["Family", "Also called", "Engines", "Tested with"],
+        ([f.name, ", ".join(f.aliases), ", ".join(f.engines), f.tested] for f in models),
+    )
+    for problem in known.broken.values():
+        display.say(problem, "yellow")
+    return 0
+
+
+def _describe(loader: type[Benchmark]) -> list[str]:
+    size = f"{loader.size:,}" if loader.size else "-"
+    source = loader.source
+    return [
+        loader.name,
+        size,
+        ", ".join(loader.variants),
+        source.origin,
+        loader.licence,
+        source.access,
+    ]

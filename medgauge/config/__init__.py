@@ -1,0 +1,1 @@
+"""What the user asks for: settings and prompt files."""

@@ -1,0 +1,1 @@
+"""Replies that another program saved, scored afresh with no model call."""

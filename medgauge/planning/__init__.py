@@ -1,0 +1,1 @@
+"""All that is settled, and can be refused, before a model loads."""

@@ -1,0 +1,1 @@
+"""The report and the files for a paper, made from saved results alone."""

@@ -1,0 +1,94 @@
+"""Which items come first when not all of them fit."""
+
+import bisect
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import groupby, zip_longest
+from operator import itemgetter
+
+from medgauge.benchmarks.kinds.questions import FREE_TEXT
+from medgauge.render.html.rows import is_slide, outcome
+from medgauge.results.folders import Result
+from medgauge.utils.io.hashing import digest
+from medgauge.utils.types import UNSCORED, Record
+
+MOST_ITEMS = 1500
+
+
+@dataclass(slots=True)
+class Item:
+    id: str
+    place: int
+    """In the order of the data."""
+    rows: list[tuple[str, Record]]
+    """Each run's name and row, repeats included."""
+    flags: tuple[str, ...]
+    """The filters that find it, sorted."""
+
+
+def items_of(results: Mapping[str, Result]) -> Iterator[Item]:
+    flipped = {
+        run: set(result.metrics.get("stress", {}).get("flipped_ids", ()))
+        for run, result in results.items()
+    }
+    for place, rows in enumerate(_rows_by_item(results)):
+        name, flags = rows[0][1]["id"], set()
+        for run, row in rows:
+            flags.add(outcome(row))
+            if row["status"] not in UNSCORED and row["correct"] is False:
+                flags.add("wrong")
+            if name in flipped[run]:
+                flags.add("flipped")
+        if len(rows) > 1 and _disagree(rows, across_runs=len(results) > 1):
+            flags.add("disagree")
+        yield Item(name, place, rows, tuple(sorted(flags)))
+
+
+def _rows_by_item(results: Mapping[str, Result]) -> Iterable[list[tuple[str, Record]]]:
+    """As in `compare`, rows that share an id but not a question are not one item."""
+    rows = ((run, row) for run, result in results.items() for row in result.records)
+    if len(results) == 1:  # An item's repeats are neighbours, so no row need be kept.
+        return (list(same) for _, same in groupby(rows, lambda pair: pair[1]["id"]))
+    items = defaultdict(list)
+    for run, row in rows:
+        items[row["id"], row["content_hash"]].append((run, row))
+    return items.values()
+
+
+def _disagree(rows: list[tuple[str, Record]], *, across_runs: bool) -> bool:
+    """A failed call is no answer, and so disagrees with nothing."""
+    answers: dict[Hashable, set[Hashable]] = defaultdict(set)
+    for run, row in rows:
+        if row["status"] not in UNSCORED:
+            answers[run if across_runs else row["repeat"]].add(_answer(row))
+    return len(set(map(frozenset, answers.values()))) > 1
+
+
+def _answer(row: Record) -> Hashable:
+    if is_slide(row):
+        return frozenset(map(tuple, row["tasks"]["concepts"]["corrected"] or ()))
+    if row["correct"] is None:
+        return next(iter(row["scores"].values()), None)
+    key = "correct" if row.get("form") in FREE_TEXT else "prediction"
+    return str(row[key])
+
+
+def fair_order(
+    items: Iterable[Item], pictured: Collection[str] = ()
+) -> tuple[list[Item], Counter[tuple[str, ...]]]:
+    """At most MOST_ITEMS, and how many there were with each set of flags.
+
+    One of each kind comes in turn, so that any first part holds the rare statuses too. The draw
+    goes by the id alone, so that different runs keep pictures of the same items.
+    """
+    counts: Counter[tuple[str, ...]] = Counter()
+    kinds: dict[tuple[str, ...], list[tuple[tuple[bool, str], Item]]] = defaultdict(list)
+    for item in items:
+        counts[item.flags] += 1
+        draw = item.id not in pictured, digest(item.id)
+        bisect.insort(kinds[item.flags], (draw, item), key=itemgetter(0))
+        del kinds[item.flags][MOST_ITEMS:]
+    rarest_first = sorted(kinds, key=lambda flags: (counts[flags], kinds[flags][0][0]))
+    turns = zip_longest(*(kinds[flags] for flags in rarest_first))
+    return [drawn[1] for turn in turns for drawn in turn if drawn][:MOST_ITEMS], counts

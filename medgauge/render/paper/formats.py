@@ -1,0 +1,86 @@
+"""Tables as Markdown, LaTeX and CSV, in each of which text stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+
+from medgauge.cli.terminal import CONTROL_CHARACTERS
+
+Table = tuple[str, list[str], list[list[str]]]
+"""Title, headers and rows."""
+
+# An underscore inside a word, as in MedQA_USMLE, and the sign of "p < 0.05" are no markup.
+MARKUP = re.compile(r"[\\`*\[\]|&~$]|<(?! )|(?<![^\W_])_|_(?![^\W_])|^[#>]|:(?=//)")
+LATEX = str.maketrans(
+    {mark: f"\\{mark}" for mark in "&%$#_{}"}
+    # A row that starts with [ or * would be an argument of the line break before it.
+    | {mark: f"{{{mark}}}" for mark in "[]*"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+    }
+)
+FORMULA = re.compile(r"\s*[=+\-@]")
+
+
+def markdown_text(text: str) -> str:
+    return MARKUP.sub(lambda mark: "&lt;" if mark[0] == "<" else f"\\{mark[0]}", _one_line(text))
+
+
+def as_markdown(tables: Iterable[Table], notes: Sequence[str]) -> str:
+    def line(cells: Iterable[str]) -> str:
+        return f"| {' | '.join(map(markdown_text, cells))} |\n"
+
+    blocks = [
+        f"**{markdown_text(title)}**\n\n{line(headers)}{'|---' * len(headers)}|\n"
+        + "".join(map(line, rows))
+        for title, headers, rows in tables
+    ]
+    return "\n".join([*blocks, "".join(f"- {markdown_text(note)}\n" for note in notes)])
+
+
+def as_latex(tables: Iterable[Table], notes: Sequence[str]) -> str:
+    def line(cells: Iterable[str]) -> str:
+        return " & ".join(map(_latex_text, cells)) + r" \\"
+
+    lines = [r"% Needs \usepackage{booktabs}."]
+    for title, headers, rows in tables:
+        lines += [
+            r"\begin{table}[htbp]",
+            r"\centering\small",
+            rf"\caption{{{_latex_text(title)}}}",
+            rf"\begin{{tabular}}{{{'l' * len(headers)}}}",
+            *(r"\toprule", line(headers), r"\midrule", *map(line, rows), r"\bottomrule"),
+            r"\end{tabular}",
+            r"\end{table}",
+            "",
+        ]
+    lines += [rf"{{\footnotesize\noindent {_latex_text(note)}\par}}" for note in notes]
+    return "\n".join(lines) + "\n"
+
+
+def as_csv(rows: Iterable[Sequence[object]]) -> str:
+    """Numbers stay numbers. Text that a spreadsheet would run gets an apostrophe in front."""
+    text = io.StringIO()
+    csv.writer(text).writerows([_csv_cell(cell) for cell in row] for row in rows)
+    return text.getvalue()
+
+
+def _csv_cell(cell: object) -> object:
+    if not isinstance(cell, str):
+        return cell
+    text = _one_line(cell)
+    return f"'{text}" if FORMULA.match(text) else text
+
+
+def _latex_text(text: str) -> str:
+    return _one_line(text).translate(LATEX)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(CONTROL_CHARACTERS.sub(" ", text).split())

@@ -1,0 +1,121 @@
+"""A methods paragraph, from each result's run.json and metrics.json alone."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import PurePath
+
+from medgauge.render.paper.tables import caveat
+from medgauge.results.folders import MACRO_AVERAGE, Result
+from medgauge.utils.types import Json
+
+INTERVALS = (
+    "Replies that state no answer, hit the token limit before answering or were refused count as "
+    "wrong; rows whose call failed are left out. Intervals are 95%: Wilson's for shares, and "
+    "otherwise from the jackknife, with repeats averaged within an item and with items that share "
+    "a patient, image, video or task taken as one cluster."
+)
+PAIRING = (
+    "Runs were paired on the items that both scored, and tested two-sided, by McNemar's exact test "
+    "for independent right-or-wrong items and otherwise by a t test on the jackknife error of the "
+    "difference (a sign test where it has no spread). Holm's method adjusts p over all headline "
+    "comparisons, and apart from these over all the others."
+)
+MACRO = "The macro average weighs the benchmarks in common equally."
+
+
+def methods(runs: Mapping[str, Mapping[str, Result]], comparison: Json | None = None) -> str:
+    """Plain text. `runs` holds each run's results by benchmark; their rows are not read."""
+    results = [result for run in runs.values() for result in run.values()]
+    versions = _listed(result.run["packages"]["medgauge"] for result in results)
+    sentences = [f"Scores were computed with medgauge {versions}."]
+    for name, run in runs.items():
+        sentences += _run(f"In the run {name}, we" if len(runs) > 1 else "We", run.values())
+    if stresses := _listed(r.metrics["stress"]["how"] for r in results if "stress" in r.metrics):
+        sentences.append(f"Stress tests were paired with the plain run, and were: {stresses}.")
+    sentences.append(INTERVALS)
+    parts = (comparison or {}).values()
+    if any(part.get("pairs") for part in parts):
+        sentences.append(PAIRING)
+    if comparison and MACRO_AVERAGE in comparison:
+        sentences.append(MACRO)
+    sentences += dict.fromkeys(part["note"] for part in parts if "paper" in part)
+    return " ".join(sentences)
+
+
+def _run(subject: str, results: Iterable[Result]) -> list[str]:
+    """An output path may hold several models and settings, so each set gets its own sentence."""
+    by_setup: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for result in results:
+        by_setup[_model(result.run["model"]), _settings(result.run)].append(_benchmark(result))
+    return [
+        f"{subject} evaluated {model} on {_listed(benchmarks)}, {settings}."
+        for (model, settings), benchmarks in by_setup.items()
+    ]
+
+
+def _model(identity: Json) -> str:
+    facts = [f"engine {identity['engine']}"]
+    facts += [
+        f"{key} {identity[key]}"
+        for key in ("revision", "dtype", "adapter", "processor", "extra_body")
+        if identity.get(key)
+    ]
+    return f"{identity['model']} ({', '.join(facts)})"
+
+
+def _settings(run: Json) -> str:
+    if "imported_from" in run:
+        return "from imported replies, whose prompts and sampling settings are not recorded"
+    # The extra body is merged over each request, so its values are the ones that were sent.
+    sampling = run["sampling"] | run["model"].get("extra_body", {})
+    repeats = run["items"]["repeats"]
+    file = run["users_prompts"] and run["settings"]["prompts"]
+    facts = [
+        f"temperature {_number(sampling['temperature'])}",
+        f"top-p {_number(sampling['top_p'])}",
+        f"repetition penalty {_number(sampling['repetition_penalty'])}",
+        f"at most {sampling['max_new_tokens']} new tokens",
+        f"seed {sampling['seed']}",
+        f"{repeats} repeats" if repeats > 1 else "one pass",
+        f"the prompts of {PurePath(file).name}" if file else "medgauge's prompts",
+    ]
+    if run["benchmark"]["reasoning"]:
+        facts.append("a request to reason first")
+    if run["system_prompt"]:
+        facts.append(f'the system prompt "{run["system_prompt"]}"')
+    return f"with {_listed(facts)}"
+
+
+def _benchmark(result: Result) -> str:
+    run, metrics = result.run, result.metrics
+    benchmark, data, count = run["benchmark"], run["data"], run["items"]["count"]
+    facts = [
+        "made-up demo items" if data["source"] == "demo" else benchmark["citation"],
+        f"split {data['split']}",
+        f"{count:,} items" if count == data["rows"] else f"{count:,} of {data['rows']:,} items",
+        f"revision {data['revision']}" if data["revision"] else f"data hash {data['sha256'][:12]}",
+        caveat(metrics),
+    ]
+    facts += [f"in {n:,} rows {note}" for note, n in metrics["departures"].items()]
+    if metrics.get("images_cut"):
+        facts.append(f"at most {benchmark['max_images']} image(s) an item")
+    if any(name.startswith("grounding") for name in run["prompts"]):
+        facts.append(f"points read as {benchmark['coordinates']}")
+        facts.append(f"a tolerance of {benchmark['tolerance']:g} pixels")
+    if judge := run["judge"]:
+        facts.append(
+            f"judged by {judge['model']} at temperature {judge['sampling']['temperature']:g}"
+        )
+        facts.append("unread replies read by the judge" if benchmark["judge_unparsed"] else "")
+    elif "judge" in metrics:
+        facts.append("free text scored by exact match")
+    return f"{result.name} ({'; '.join(filter(None, facts))})"
+
+
+def _number(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def _listed(phrases: Iterable[str]) -> str:
+    *first, last = list(dict.fromkeys(phrases)) or [""]
+    return f"{', '.join(first)} and {last}" if first else last

@@ -1,0 +1,1 @@
+"""The result files, with their types, their one writer and their one reader."""

@@ -1,0 +1,1 @@
+"""The one loop, and the ways in which a plan goes through it."""
