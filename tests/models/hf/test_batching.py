@@ -1,0 +1,285 @@
+"""Rows that join and leave a running batch get what the library's own loop gives each alone."""
+
+import asyncio
+import threading
+import time
+from functools import partial, wraps
+
+import pytest
+import torch
+import transformers
+
+from medgauge.models.hf import limits as transformers_limits
+from medgauge.models.hf import row_cache, running_batch
+from medgauge.models.hf.chat import Codec
+from medgauge.models.hf.running_batch import RunningBatch
+from medgauge.utils.errors import CallFailed
+from tests.support import tiny_checkpoints as tiny
+from tests.support.tiny_checkpoints_runs import ask, model_at, picture, request, watch
+
+REPLY_LIMITS = (2, 40, 1, 9, 15, 3, 35, 5)
+
+
+def text_model(kind, folder, **config):
+    words = tiny.tokenizer()
+    words.chat_template = tiny.template()
+    config = transformers.AutoConfig.for_model(kind, **tiny.text_config(words, **config))
+    tiny.save(folder, config, words, transformers.AutoModelForCausalLM)
+
+
+def idefics3(folder):
+    words = tiny.tokenizer("<image>", "<fake_token_around_image>", "<global-img>")
+    size = {"longest_edge": 32}
+    images = transformers.Idefics3ImageProcessor(size=size, max_image_size=size)
+    chat = tiny.template("<image>")
+    processor = transformers.Idefics3Processor(images, words, image_seq_len=4, chat_template=chat)
+    config = transformers.Idefics3Config(
+        text_config=tiny.text_config(words, model_type="llama", pad_token_id=None),
+        vision_config=tiny.VISION | {"image_size": 32, "patch_size": 8},
+        image_token_id=processor.image_token_id,
+        pad_token_id=None,
+    )
+    tiny.save(folder, config, processor)
+
+
+WINDOWS = {"mistral": {"sliding_window": 32}, "gemma3_text": {"sliding_window": 32}}
+BUILDERS = {
+    **{
+        kind: partial(text_model, kind, **WINDOWS.get(kind, {}))
+        for kind in running_batch.TEXT_TYPES
+    },
+    **{
+        kind: idefics3 if kind == "idefics3" else tiny.LAYOUTS[kind]
+        for kind in running_batch.IMAGE_TYPES | running_batch.QWEN_VL_TYPES
+    },
+    "original_mistral": tiny.LAYOUTS["original_mistral"],
+}
+
+
+@pytest.fixture(scope="module")
+def text(tmp_path_factory):
+    tiny.text_model(folder := tmp_path_factory.mktemp("text"))
+    return folder
+
+
+@pytest.fixture
+def steps(monkeypatch):
+    """The token limits of the rows in each step of the running batch."""
+    seen, step = [], RunningBatch.step
+
+    def watched(batch):
+        seen.append([row.finisher.limits[row.index] for row in batch.rows])
+        step(batch)
+
+    monkeypatch.setattr(RunningBatch, "step", watched)
+    return seen
+
+
+def uneven(*, images=False):
+    """Prompts of many lengths. Every third is sampled, and has a penalty."""
+    sampling = {"temperature": 1.5, "repetition_penalty": 1.3}
+    return [
+        request(
+            *[picture(n, (40 + 30 * k, 60)) for k in range(n % 3 if images else 0)],
+            f"{n}: " + "Why so? " * (5 * n % 11),
+            max_new_tokens=limit,
+            seed=n,
+            **({} if n % 3 else sampling),
+        )
+        for n, limit in enumerate(REPLY_LIMITS)
+    ]
+
+
+def alone(monkeypatch, folder, requests, name=None):
+    with monkeypatch.context() as patch:
+        patch.setattr(running_batch, "can_run", lambda model: False)
+        return ask(model_at(folder, name, batch_size=1), *requests)
+
+
+@pytest.mark.parametrize("kind", sorted(BUILDERS))
+def test_rows_that_end_far_apart_get_what_they_get_alone(tmp_path, monkeypatch, steps, kind):
+    BUILDERS[kind](tmp_path)
+    if (settings := tmp_path / "generation_config.json").exists():
+        end = transformers.AutoTokenizer.from_pretrained(tmp_path).eos_token_id
+        tiny.edit_json(settings, _from_model_config=False, suppress_tokens=[end])
+    name = "LLava_Med" if kind == "original_mistral" else None
+    requests = uneven(images=kind not in running_batch.TEXT_TYPES)
+    expected = alone(monkeypatch, tmp_path, requests, name)
+    assert not steps
+    assert max(reply.completion_tokens for reply in expected) >= 35
+    monkeypatch.setattr(row_cache, "SPARE_COLUMNS", 8)
+    monkeypatch.setitem(
+        transformers_limits.JOINING, "cpu", transformers_limits.Limits(2, 9999, 9999)
+    )
+    monkeypatch.setitem(transformers_limits.RUNNING_ROWS, "cpu", 4)
+    assert ask(model_at(tmp_path, name), *requests) == expected
+    assert 2 < max(map(len, steps)) <= 4
+    tokens = [reply.completion_tokens + (reply.finish == "stop") for reply in expected]
+    assert sum(map(len, steps)) == sum(tokens) - len(tokens)
+
+
+def test_a_late_short_call_is_answered_while_a_long_one_goes_on(text, steps):
+    model = model_at(text)
+
+    async def run():
+        long = asyncio.create_task(model.generate(request("Why?", max_new_tokens=1000)))
+        while not steps:
+            await asyncio.sleep(0.01)
+        await model.generate(request("How?", max_new_tokens=3))
+        await model.close()
+        return long.cancel()
+
+    assert asyncio.run(run())
+    assert [1000, 3] in steps
+    assert len(steps) < 999
+
+
+def test_the_room_for_replies_bounds_the_batch(text, monkeypatch, steps):
+    monkeypatch.setattr(transformers_limits, "cache_tokens", lambda model: 380)
+    for limit, rows in ((4, 6), (100, 3)):
+        steps.clear()
+        ask(model_at(text), *[request("Why?", max_new_tokens=limit)] * 6)
+        assert max(map(len, steps)) == rows
+
+
+def test_prompts_of_unlike_length_are_read_apart(text, monkeypatch):
+    _, batches = watch(monkeypatch)
+    ask(model_at(text), *[request("Why?"), request("Why? " * 100)] * 2)
+    assert batches == [2, 2]
+
+
+def test_the_first_batch_waits_for_the_rest_of_a_burst(text, monkeypatch):
+    _, batches = watch(monkeypatch)
+    monkeypatch.setattr("medgauge.models.local.batching.LULL_SECONDS", 30)
+    model = model_at(text, batch_size=3)
+    model.load()
+    monkeypatch.setattr(model, "load", lambda: None)
+
+    async def after(seconds):
+        await asyncio.sleep(seconds)
+        await model.generate(request("Why?"))
+
+    async def run():
+        await asyncio.gather(*map(after, (0, 0.1, 0.2)))
+        await model.close()
+
+    asyncio.run(run())
+    assert batches == [3]
+
+
+def test_the_next_batch_is_encoded_while_this_one_is_generated(text, monkeypatch):
+    encode, generate = Codec.encode, transformers.LlamaForCausalLM.generate
+    encoded = threading.Semaphore(0)
+
+    def counted(codec, requests):
+        encoded.release()
+        return encode(codec, requests)
+
+    def once_both_are_encoded(model, **arguments):
+        assert all(encoded.acquire(timeout=10) for _ in range(2))
+        encoded.release(2)
+        return generate(model, **arguments)
+
+    monkeypatch.setattr(Codec, "encode", counted)
+    monkeypatch.setattr(transformers.LlamaForCausalLM, "generate", once_both_are_encoded)
+    replies = ask(model_at(text, batch_size=1), request("Why?"), request("How?"))
+    assert [reply.completion_tokens for reply in replies] == [6, 6]
+
+
+@pytest.mark.parametrize(
+    ("kind", "config", "generation"),
+    [
+        ("gpt_neox", {}, {}),
+        ("llama", {"rope_parameters": {"rope_type": "dynamic", "factor": 2.0}}, {}),
+        ("llama", {}, {"no_repeat_ngram_size": 2}),
+    ],
+)
+def test_what_is_not_proven_stays_with_the_librarys_loop(
+    tmp_path, monkeypatch, steps, kind, config, generation
+):
+    text_model(kind, tmp_path, **config)
+    tiny.edit_json(tmp_path / "generation_config.json", _from_model_config=False, **generation)
+    requests = [request("Why?", max_new_tokens=limit) for limit in (2, 20)]
+    replies = ask(model_at(tmp_path), *requests)
+    assert (replies, steps) == (alone(monkeypatch, tmp_path, requests), [])
+    assert [reply.completion_tokens for reply in replies] == [2, 20]
+
+
+LONG_ROPE = {"rope_type": "longrope", "original_max_position_embeddings": 64, "factor": 4.0}
+
+
+@pytest.mark.parametrize("words", [7, 14])
+@pytest.mark.parametrize("kind", ["longrope", "learned"])
+def test_a_long_row_does_not_take_a_short_one_past_the_models_positions(
+    tmp_path, monkeypatch, kind, words
+):
+    if kind == "longrope":
+        pairs = tiny.TEXT["hidden_size"] // tiny.TEXT["num_attention_heads"] // 2
+        factors = {"short_factor": [1.0] * pairs, "long_factor": [9.0] * pairs}
+        text_model("llama", tmp_path, rope_parameters=LONG_ROPE | factors)
+    else:
+        text_model("biogpt", tmp_path, max_position_embeddings=90)
+    requests = [request(text, max_new_tokens=42) for text in ("Why?", "Why? " * words)]
+    assert ask(model_at(tmp_path), *requests) == alone(monkeypatch, tmp_path, requests)
+
+
+@pytest.mark.parametrize("joins", [True, False])
+@pytest.mark.parametrize(("value", "temperature"), [(torch.nan, 0.0), (torch.inf, 1.0)])
+def test_logits_that_overflow_in_mid_reply_fail_that_row_alone(
+    text, monkeypatch, joins, value, temperature
+):
+    sound, forward = request("Why?"), transformers.LlamaForCausalLM.forward
+    expected = alone(monkeypatch, text, [sound])
+
+    @wraps(forward)
+    def overflowing(model, **given):
+        output = forward(model, **given)
+        output.logits[given["position_ids"][:, -1] == 40, :, 5] = value
+        return output
+
+    monkeypatch.setattr(transformers.LlamaForCausalLM, "forward", overflowing)
+    monkeypatch.setattr(running_batch, "can_run", lambda model: joins)
+    broken = request("Why? " * 4, max_new_tokens=20, temperature=temperature)
+    error, *replies = ask(model_at(text), broken, sound)
+    assert isinstance(error, CallFailed)
+    assert "--dtype" in str(error)
+    assert replies == expected
+
+
+@pytest.mark.parametrize("method", ["add", "next_mask"])
+def test_a_running_batch_that_finds_no_memory_loses_no_reply(text, monkeypatch, method):
+    expected = alone(monkeypatch, text, uneven())
+    real, faults = getattr(row_cache.RowCache, method), []
+
+    def cramped(cache, *arguments):
+        result = real(cache, *arguments)
+        if len(cache.lengths) > 2:
+            faults.append(len(cache.lengths))
+            raise torch.OutOfMemoryError("CUDA")
+        return result
+
+    monkeypatch.setattr(row_cache.RowCache, method, cramped)
+    assert ask(model_at(text), *uneven()) == expected
+    assert faults
+
+
+def test_a_prompt_that_finds_no_memory_beside_other_rows_waits_for_them(text, monkeypatch):
+    requests = [request("Why?", max_new_tokens=20), request("Why? " * 100)]
+    expected = alone(monkeypatch, text, requests)
+    model, generate, faults = model_at(text), transformers.LlamaForCausalLM.generate, []
+
+    def cramped(network, **arguments):
+        time.sleep(0.1)  # So that the next prompt is ready before the first reply ends.
+        if model.running.rows:
+            faults.append(True)
+            raise torch.OutOfMemoryError("CUDA")
+        return generate(network, **arguments)
+
+    monkeypatch.setattr(transformers.LlamaForCausalLM, "generate", cramped)
+    assert (ask(model, *requests), faults) == (expected, [True])
+
+
+def test_an_error_in_a_step_reaches_its_callers(text, monkeypatch):
+    monkeypatch.setattr(RunningBatch, "step", lambda batch: 1 / 0)
+    errors = ask(model_at(text), request("Why?"), request("How?"))
+    assert [type(error) for error in errors] == [ZeroDivisionError] * 2
