@@ -6,6 +6,7 @@ import pytest
 from medgauge import cli
 from medgauge.utils.io.hub import turn_off_telemetry
 from tests.support import FaultServer, Run, flags
+from tests.support.scripted_server import scripted  # noqa: F401 - a fixture
 
 turn_off_telemetry()
 

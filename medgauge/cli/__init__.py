@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from medgauge import __version__
-from medgauge.cli import terminal as display
+from medgauge.cli import terminal
 from medgauge.cli.flags import Parser
 from medgauge.config.settings import read_settings
 from medgauge.utils.errors import MedgaugeError, RunStopped, SettingsError
@@ -42,7 +42,7 @@ def main() -> None:
         gc.freeze()
         sys.exit(code)
     except KeyboardInterrupt:
-        display.error(f"Interrupted. {RESUME}")
+        terminal.error(f"Interrupted. {RESUME}")
         sys.stdout.flush()
         # An ordinary exit would wait for an engine's thread, or crash inside it.
         os._exit(INTERRUPTED)
@@ -61,7 +61,7 @@ def run(arguments: Sequence[str]) -> int:
         code: int = importlib.import_module(COMMANDS[command][0]).main(rest)
         return code
     except MedgaugeError as error:
-        display.error(str(error))
+        terminal.error(str(error))
         return INCOMPLETE if isinstance(error, RunStopped) else BAD_INPUT
 
 
@@ -77,5 +77,5 @@ def _evaluate(arguments: Sequence[str]) -> int:
 
     if run_settings(settings).complete:
         return 0
-    display.error(f"The run is incomplete. {RESUME}")
+    terminal.error(f"The run is incomplete. {RESUME}")
     return INCOMPLETE

@@ -15,7 +15,7 @@ from medgauge.benchmarks.kinds.questions import Questions
 from medgauge.calls.conversation import Caller
 from medgauge.calls.retries import Gate, Stop
 from medgauge.calls.store import CallStore
-from medgauge.cli import terminal as display
+from medgauge.cli import terminal
 from medgauge.cli.flags import Parser
 from medgauge.config.prompt_file import replace_prompts
 from medgauge.config.settings import Settings, read_settings
@@ -26,7 +26,7 @@ from medgauge.planning.discovery import catalogue, choose
 from medgauge.planning.loading import Dataset, load
 from medgauge.planning.plan import check_privacy, check_selection, output_folder
 from medgauge.planning.selection import select
-from medgauge.results import folders as results
+from medgauge.results import folders
 from medgauge.running.judge_audit import judge_cases
 from medgauge.utils.blocking import run_to_end
 from medgauge.utils.errors import RunStopped, SettingsError
@@ -79,13 +79,13 @@ def main(arguments: Sequence[str]) -> int:
         settings, family.name if family else Path(judges[0].identity["model"]).name
     )
     if not settings.dry_run:
-        results.check_writable(output)
+        folders.check_writable(output)
     verdicts, calls = run_to_end(_ask(judges, subjects, settings, output))
     if settings.dry_run:
         _show_cost(verdicts)
         return 0
     complete = [_finish(subject, judges, verdicts, settings, output) for subject in subjects]
-    display.show(f"This audit made {calls} judge calls. Results are in {output / results.AUDIT}")
+    terminal.show(f"This audit made {calls} judge calls. Results are in {output / folders.AUDIT}")
     if not all(complete):
         raise RunStopped("The audit is incomplete. Its verdicts are saved: run it again to resume.")
     return 0
@@ -132,7 +132,7 @@ def _subjects(settings: Settings, family: Family | None, verdicts: str | None) -
         raise SettingsError(f"There is nothing to audit in {why} Choose one such as VQA_RAD.")
     check_selection([subject.dataset for subject in subjects], settings)
     if skipped:
-        display.say(f"Skipped {why}")
+        terminal.say(f"Skipped {why}")
     return [subject for subject in subjects if subject.cases]
 
 
@@ -162,11 +162,11 @@ async def _ask(
     judges: Sequence[Model], subjects: Sequence[Subject], settings: Settings, output: Path
 ) -> tuple[list[Verdicts], int]:
     """One judge after the other, so that two local ones never share the memory."""
-    store = CallStore(output / results.CALLS)
+    store = CallStore(output / folders.CALLS)
     verdicts: list[Verdicts] = []
     calls = 0
     for judge in judges:
-        stop = Stop(lambda reason: display.error(f"Stopping: {reason}"))
+        stop = Stop(lambda reason: terminal.error(f"Stopping: {reason}"))
         gate = Gate(judge, settings.max_retries, stop)
         caller = Caller("judge", gate, store, replay_only=settings.dry_run)
         verdicts.append({})
@@ -187,7 +187,7 @@ async def _ask(
 def _show_cost(verdicts: Sequence[Verdicts]) -> None:
     for name in verdicts[0]:
         due = sum(record["correct"] is None for each in verdicts for record in each[name])
-        display.show(f"{name}: the data is in order. Still to pay for: {due} judge calls.")
+        terminal.show(f"{name}: the data is in order. Still to pay for: {due} judge calls.")
 
 
 def _finish(
@@ -203,7 +203,7 @@ def _finish(
     report = audit_report(rows, len(dataset.samples))
     report["warnings"] += subject.warnings
     report |= {
-        "format": results.FORMAT,
+        "format": folders.FORMAT,
         "benchmark": dataset.name,
         "restricted": settings.restricted or subject.benchmark.restricted,
         "partial": bool(dataset.gaps),
@@ -214,7 +214,7 @@ def _finish(
         "cases": rows,
     }
     show_audit(dataset.name, report)
-    path = output / results.AUDIT / f"{dataset.name}.json"
+    path = output / folders.AUDIT / f"{dataset.name}.json"
     # A mistyped key or address must not wipe out a good audit.
     if not path.exists() or any(row["accepted"] is not None for row in rows):
         write_json(path, report)

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from medgauge.cli import terminal as display
+from medgauge.cli import terminal
 from medgauge.cli.flags import Parser
 from medgauge.importers import medevalkit, milu
 from medgauge.importers.saved import SavedRun, score_afresh
 from medgauge.render import html as report
 from medgauge.render.paper import write_run_paper
-from medgauge.results import folders as results
+from medgauge.results import folders
 from medgauge.utils.errors import DataError, SettingsError
 
 # Each module has `EXPECTS`, a phrase for what it reads, and `saved_runs(folder)`, which is empty
@@ -39,19 +39,19 @@ def main(arguments: Sequence[str]) -> int:
         raise DataError(refused)
     _check_places(runs, folder, output)
     for run in runs:
-        results.check_writable(output / run.folder)
+        folders.check_writable(output / run.folder)
     metrics, restricted_too = {}, given["report_restricted"]
     for run in runs:
         label, home = str(Path(run.folder, run.dataset.name)), output / run.folder
         result, samples = score_afresh(run, home), run.dataset.samples
         result = report.with_thumbnails(home, result, samples, restricted_too=restricted_too)
-        if moved := results.save(home, result):
-            display.say(f"{label}: the results that were there were moved to {moved}")
+        if moved := folders.save(home, result):
+            terminal.say(f"{label}: the results that were there were moved to {moved}")
         metrics[label] = result.metrics
     for folder_name in dict.fromkeys(run.folder for run in runs):
         write_run_paper(output / folder_name)
         report.write_run_report(output / folder_name, restricted_too=restricted_too)
-    display.summary(metrics, {"model": 0}, output)
+    terminal.summary(metrics, {"model": 0}, output)
     if refused:
         raise DataError(refused)
     return 0
@@ -79,4 +79,4 @@ def _check_places(runs: Sequence[SavedRun], folder: Path, output: Path) -> None:
 
 
 def _has_foreign_total(home: Path) -> bool:
-    return (home / results.TOTAL).exists() and not any(home.glob("*/run.json"))
+    return (home / folders.TOTAL).exists() and not any(home.glob("*/run.json"))

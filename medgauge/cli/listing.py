@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from medgauge.benchmarks.kinds.base import Benchmark
-from medgauge.cli import terminal as display
+from medgauge.cli import terminal
 from medgauge.cli.flags import Parser
 from medgauge.models.custom import file as own_models
 from medgauge.models.families import families
@@ -15,14 +15,14 @@ def main(arguments: Sequence[str]) -> int:
     known = catalogue()
     loaders = sorted(known.loaders, key=lambda loader: loader.name.casefold())
     headers = ["Benchmark", "Items", "Variants", "Source", "Licence", "Access"]
-    display.show_table(headers, map(_describe, loaders))
+    terminal.show_table(headers, map(_describe, loaders))
     models = [*families(), *map(own_models.family_for, own_models.dropped_in())]
-    display.show_table(
+    terminal.show_table(
         ["Family", "Also called", "Engines", "Tested with"],
         ([f.name, ", ".join(f.aliases), ", ".join(f.engines), f.tested] for f in models),
     )
     for problem in known.broken.values():
-        display.say(problem, "yellow")
+        terminal.say(problem, "yellow")
     return 0
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.benchmarks.kinds.prompts import FIELD
-from medgauge.cli import terminal as display
+from medgauge.cli import terminal
 from medgauge.config.settings import read_yaml
 from medgauge.planning.discovery import Catalogue
 from medgauge.utils.errors import SettingsError, list_problems
@@ -67,5 +67,7 @@ def _field_problems(benchmark: Benchmark, name: str, text: object) -> list[str]:
     lacking = sorted(needed - set(FIELD.findall(text)))
     known = {*FIELD.findall(benchmark.prompts[name]), *benchmark.optional_fields}
     for field in sorted(set(LONE_FIELD.findall(text)) - known):
-        display.say(f"Warning: the prompt {name} has no field {{{field}}}, so it is sent as it is.")
+        terminal.say(
+            f"Warning: the prompt {name} has no field {{{field}}}, so it is sent as it is."
+        )
     return [f"the prompt {name} must hold {{{field}}}" for field in lacking]

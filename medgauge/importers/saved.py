@@ -13,7 +13,7 @@ from medgauge.models.base import Model
 from medgauge.planning.loading import Dataset
 from medgauge.planning.plan import Plan
 from medgauge.results.folders import CALLS, Result
-from medgauge.running import loop as runner
+from medgauge.running import loop
 from medgauge.running.provenance import make_result
 from medgauge.utils.blocking import run_to_end
 from medgauge.utils.io.hashing import digest
@@ -47,7 +47,7 @@ def score_afresh(run: SavedRun, output: Path) -> Result:
     plan = Plan(settings, [run.dataset], model, judge, output)
     caller, grader = model.caller("model", output), judge.caller("judge", output) if judge else None
     started = time.monotonic()
-    records = run_to_end(runner.run(plan.job(run.dataset), caller, grader, lambda attempt: None))
+    records = run_to_end(loop.run(plan.job(run.dataset), caller, grader, lambda attempt: None))
     result = make_result(plan, run.dataset, records, time.monotonic() - started)
     # Our prompts and sampling settings did not make these replies, so they are not recorded.
     unknown: Json = {key: {} for key in ("prompts", "sampling", "settings")}

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from medgauge.benchmarks import demo
 from medgauge.benchmarks.kinds.base import Benchmark
-from medgauge.cli import terminal as display
+from medgauge.cli import terminal
 from medgauge.planning.discovery import explain
 from medgauge.utils.errors import DataError, DataUnavailable, MedgaugeError, list_problems
 from medgauge.utils.io.downloads import Local
@@ -47,7 +47,7 @@ class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if (message := record.getMessage()) not in self.messages:
             self.messages.append(message)
-            display.say(message, "yellow")
+            terminal.say(message, "yellow")
 
 
 def load(benchmark: Benchmark, datasets_path: str, scratch: Path) -> Dataset:

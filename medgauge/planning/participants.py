@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
-from medgauge.cli import terminal as display
+from medgauge.cli import terminal
 from medgauge.config.settings import Settings
 from medgauge.models.base import EngineOptions, Model, ModelFunction, ModelSpec
 from medgauge.models.catalogue import check_options, engine_of, family_of, open_model
@@ -67,7 +67,7 @@ def _placed(
     require_extra("distributed", "cluster", flag)
     from medgauge.models.replicas.engine import Placement, Replicas
 
-    where = Placement(settings.data_parallel_size, settings.scheduler, display.say)
+    where = Placement(settings.data_parallel_size, settings.scheduler, terminal.say)
     return Replicas(make, spec, where)
 
 
@@ -115,7 +115,7 @@ def _api_judge(settings: Settings, path: str, tested_provider: str | None) -> Mo
             "--judge_base_url."
         )
     if settings.base_url and tested_provider and not settings.judge_model:
-        display.say(
+        terminal.say(
             f"Warning: the judge {path} is asked at the model's own --base_url. A server that "
             "ignores model ids would judge itself. Set --judge_base_url, or --judge_model.",
             "yellow",

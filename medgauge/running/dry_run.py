@@ -4,11 +4,11 @@ from collections import Counter
 from dataclasses import replace
 
 from medgauge.calls.conversation import Caller
-from medgauge.cli import terminal as display
+from medgauge.cli import terminal
 from medgauge.planning.loading import Dataset
 from medgauge.planning.plan import Plan
 from medgauge.planning.selection import shard
-from medgauge.running import loop as runner
+from medgauge.running import loop
 from medgauge.utils.types import Json
 
 
@@ -24,7 +24,7 @@ async def _count(plan: Plan, dataset: Dataset, model: Caller, judge: Caller | No
     calls: Counter[str] = Counter()
     first_prompts: list[str] = []
 
-    def watch(attempt: runner.Attempt) -> None:
+    def watch(attempt: loop.Attempt) -> None:
         most_model, most_judge = dataset.benchmark.most_calls(attempt.sample)
         calls["saved"] += len(attempt.model.replies)
         if attempt.model.missed:
@@ -36,7 +36,7 @@ async def _count(plan: Plan, dataset: Dataset, model: Caller, judge: Caller | No
         if attempt.sample.id == samples[0].id:
             first_prompts.extend(request.text for request in attempt.model.requests[:1])
 
-    await runner.run(job, model, judge, watch)
+    await loop.run(job, model, judge, watch)
     may_stop = plan.settings.margin is not None
     model_calls, judge_calls = (
         f"{'at most ' if may_stop or calls[f'{who}_unsure'] else ''}{calls[who]} {who} calls"
@@ -49,7 +49,7 @@ async def _count(plan: Plan, dataset: Dataset, model: Caller, judge: Caller | No
         f"First prompt:\n\n{prompt}\n",
         f"Still to pay for: {model_calls} and {judge_calls}. {calls['saved']} replies are saved.\n",
     ]
-    display.show("\n".join(lines))
+    terminal.show("\n".join(lines))
     return {
         "items": len(samples),
         "model_calls": calls["model"],

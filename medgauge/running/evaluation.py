@@ -12,7 +12,7 @@ from medgauge.analysis.stress import stress_notes, stress_report
 from medgauge.calls.conversation import Caller
 from medgauge.calls.retries import Gate, Stop
 from medgauge.calls.store import CallStore
-from medgauge.cli import terminal as display
+from medgauge.cli import terminal
 from medgauge.config.settings import Settings
 from medgauge.metrics.stats.summary import scored
 from medgauge.models.base import ModelFunction
@@ -22,8 +22,8 @@ from medgauge.planning.selection import keep, seeded_order, shard
 from medgauge.planning.stress import StressedDataset
 from medgauge.render.html import with_thumbnails, write_run_report
 from medgauge.render.paper import write_run_paper
-from medgauge.results import folders as results
-from medgauge.running import loop as runner
+from medgauge.results import folders
+from medgauge.running import loop
 from medgauge.running.dry_run import dry_run
 from medgauge.running.margin import half_width, run_to_margin
 from medgauge.running.provenance import make_result
@@ -45,7 +45,7 @@ class Summary:
     """What ended a benchmark before it had a score."""
     calls: dict[str, int] = field(default_factory=dict)
     """Those that this run made, by role."""
-    last_saved: results.Result | None = field(default=None, repr=False)
+    last_saved: folders.Result | None = field(default=None, repr=False)
     """Out of the repr, which asyncio takes of what a run returns."""
 
 
@@ -57,15 +57,15 @@ def run_settings(settings: Settings, function: ModelFunction | None = None) -> S
         write_run_report(
             output, restricted_too=settings.report_restricted, at_hand=summary.last_saved
         )
-        display.summary(summary.metrics, summary.calls, output)
+        terminal.summary(summary.metrics, summary.calls, output)
     return summary
 
 
 def _plan_and_run(settings: Settings, function: ModelFunction | None) -> tuple[Summary, Path]:
     with tempfile.TemporaryDirectory(prefix="medgauge-") as scratch:
-        plan = make_plan(settings, function, Path(scratch), display.say)
+        plan = make_plan(settings, function, Path(scratch), terminal.say)
         if not settings.dry_run:
-            results.check_writable(plan.output)
+            folders.check_writable(plan.output)
         return run_to_end(Evaluation(plan).run()), plan.output
 
 
@@ -73,8 +73,8 @@ class Evaluation:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.summary = Summary()
-        self.store = CallStore(plan.output / results.CALLS)
-        self.stop = Stop(lambda reason: display.error(f"Stopping: {reason}"))
+        self.store = CallStore(plan.output / folders.CALLS)
+        self.stop = Stop(lambda reason: terminal.error(f"Stopping: {reason}"))
         settings = plan.settings
         gate = Gate(plan.model, settings.max_retries, self.stop)
         self.model = Caller("model", gate, self.store, settings.system_prompt)
@@ -84,7 +84,7 @@ class Evaluation:
             self.judge = Caller("judge", gate, self.store)
         self.callers = [caller for caller in (self.model, self.judge) if caller]
         self.seconds = dict.fromkeys((dataset.name for dataset in plan.datasets), 0.0)
-        self.last_plain: results.Result | None = None
+        self.last_plain: folders.Result | None = None
 
     async def run(self) -> Summary:
         if self.plan.settings.dry_run:
@@ -124,7 +124,7 @@ class Evaluation:
             self.summary.errors.append(error)
             self.summary.complete = False
             expected = isinstance(error, MedgaugeError | OSError)
-            display.failure(dataset.name, error, with_traceback=not expected)
+            terminal.failure(dataset.name, error, with_traceback=not expected)
             return False
         return True
 
@@ -142,7 +142,7 @@ class Evaluation:
             records, due = await self._all_shards(dataset)
             if due or (failed and self.stop.reason):
                 waiting = sum(record["status"] in UNSCORED for record in records)
-                display.say(f"{done}. {waiting} are still due; the last shard writes the results.")
+                terminal.say(f"{done}. {waiting} are still due; the last shard writes the results.")
                 return
         result = make_result(self.plan, dataset, records, self.seconds[dataset.name])
         if isinstance(dataset, StressedDataset):
@@ -189,8 +189,8 @@ class Evaluation:
         job = replace(self.plan.job(dataset), samples=samples)
         gates = [caller.gate for caller in self.callers]
         started = time.monotonic()
-        with display.Progress(dataset.name, len(job), gates, scoring=scoring) as progress:
-            records = await runner.run(job, self.model, judge, lambda a: progress.advance(a.record))
+        with terminal.Progress(dataset.name, len(job), gates, scoring=scoring) as progress:
+            records = await loop.run(job, self.model, judge, lambda a: progress.advance(a.record))
         self.seconds[dataset.name] += time.monotonic() - started
         return records
 
@@ -208,21 +208,21 @@ class Evaluation:
         judge = self.judge and replace(self.judge, replay_only=True)
         due = False
 
-        def watch(attempt: runner.Attempt) -> None:
+        def watch(attempt: loop.Attempt) -> None:
             nonlocal due
             due |= any(chat.untried for chat in (attempt.model, attempt.judge) if chat)
 
-        records = await runner.run(self.plan.job(dataset), model, judge, watch)
+        records = await loop.run(self.plan.job(dataset), model, judge, watch)
         return records, due
 
-    def _save(self, result: results.Result) -> None:
+    def _save(self, result: folders.Result) -> None:
         self.summary.metrics[result.name] = result.metrics
         folder = self.plan.output / result.name
         if self.stop.reason and not result.metrics["rows_scored"] and folder.exists():
             return  # A mistyped key or address must not push good results aside.
         # A shard's view of the others is as old as its last look at the store.
         sharded = self.plan.settings.num_chunks > 1
-        if moved := results.save(self.plan.output, result, unless_fuller=sharded):
-            display.say(f"{result.name}: results made with other settings were moved to {moved}")
+        if moved := folders.save(self.plan.output, result, unless_fuller=sharded):
+            terminal.say(f"{result.name}: results made with other settings were moved to {moved}")
         self.summary.last_saved = result
         write_run_paper(self.plan.output)

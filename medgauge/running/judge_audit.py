@@ -7,9 +7,9 @@ from medgauge.analysis.judge_audit.cases import Case
 from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.benchmarks.kinds.questions import Questions
 from medgauge.calls.conversation import Caller
-from medgauge.cli import terminal as display
+from medgauge.cli import terminal
 from medgauge.metrics.scores import Metric
-from medgauge.running import loop as runner
+from medgauge.running import loop
 from medgauge.utils.types import Chat, Outcome, Record, Reply, Sampling, Transcript
 from medgauge.utils.types.rows import Row
 from medgauge.utils.types.samples import Sample
@@ -48,12 +48,12 @@ async def judge_cases(
         rounds[seen[case.sample.id]][case.sample.id] = place
         seen[case.sample.id] += 1
     records: dict[int, Record] = {}
-    with display.Progress(name, len(cases), [judge.gate], scoring=False) as progress:
+    with terminal.Progress(name, len(cases), [judge.gate], scoring=False) as progress:
         for places in rounds.values():
             batch = {item: cases[place] for item, place in places.items()}
             samples = [case.sample for case in batch.values()]
-            job = runner.Job(_Scripted(benchmark, batch), samples, 1, sampling, sampling)
+            job = loop.Job(_Scripted(benchmark, batch), samples, 1, sampling, sampling)
             # The judge stands in for the model too, which is never asked.
-            done = await runner.run(job, judge, judge, lambda a: progress.advance(a.record))
+            done = await loop.run(job, judge, judge, lambda a: progress.advance(a.record))
             records |= zip(places.values(), done, strict=True)
     return [records[place] for place in range(len(cases))]

@@ -81,11 +81,11 @@ def _portable(error: Exception) -> Exception:
 
 if __name__ == "__main__":
     # Under its real name, so that the driver can open what it pickles.
-    from medgauge.models.replicas import process as replica_engine
+    from medgauge.models.replicas import process
 
     turn_off_telemetry()
     try:
-        asyncio.new_event_loop().run_until_complete(replica_engine._serve(pipe_to_parent()))
+        asyncio.new_event_loop().run_until_complete(process._serve(pipe_to_parent()))
     except Exception:  # noqa: BLE001 - shown, since the next step would cut it off
         traceback.print_exc()
     finally:

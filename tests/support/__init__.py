@@ -25,7 +25,7 @@ def write_questions(path, count, golds="ABCD"):
 
 
 class FaultServer:
-    """tests/support/fault_server.py in a process of its own. `rate_429=0.1` gives --rate-429 0.1."""
+    """fault_server.py in a process of its own. `rate_429=0.1` gives --rate-429 0.1."""
 
     def __init__(self, folder, replies=None, **options):
         folder.mkdir()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from medgauge.cli import terminal as display
+from medgauge.cli import terminal
 from medgauge.results.folders import EARLIER, Result, read_result
 from medgauge.utils.errors import SettingsError
 
@@ -51,7 +51,7 @@ def _read(folder: Path) -> tuple[Path, Run]:
         hint = f"Its folders do: name them, as in {folder}/*." if deeper else "Finish a run first."
         raise SettingsError("\n".join(problems) or f"{folder} holds no result. {hint}")
     for problem in problems:
-        display.say(f"Left out: {problem}", "yellow")
+        terminal.say(f"Left out: {problem}", "yellow")
     return folder, run
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from medgauge.analysis.judge_audit.cases import MARKED, PROBES, Case
-from medgauge.cli import terminal as display
+from medgauge.cli import terminal
 from medgauge.metrics.scores import Mean
 from medgauge.metrics.stats.kappa import CELLS, KAPPA
 from medgauge.utils.types import Json, Record
@@ -128,8 +128,8 @@ def _sentence(report: Json, failed: Sequence[str]) -> str:
 
 def show_audit(name: str, report: Json) -> None:
     results = {True: "pass", False: "FAIL", None: "-"}
-    display.show(f"{name}: audit of the judge {report['judge']['model']}", "bold")
-    display.show_table(
+    terminal.show(f"{name}: audit of the judge {report['judge']['model']}", "bold")
+    terminal.show_table(
         ["Probe", "Counts", "Errors", "Rate (95% interval)", "Skipped", "No verdict", "Result"],
         (
             [
@@ -139,15 +139,15 @@ def show_audit(name: str, report: Json) -> None:
             for probe, p in report["probes"].items()
         ),
     )
-    display.show(f"{name}: over all probes, {_rates(report)}.")
+    terminal.show(f"{name}: over all probes, {_rates(report)}.")
     for other, part in report["agreement"].items():
         who = "your verdicts" if other == "verdicts" else report["second_judge"]["model"]
         rates = f"; {_rates(part)}" if other == "verdicts" else ""
         kappa = part["kappa"]
-        display.show(f"{name}: kappa with {who} {_figure(kappa)}, on {kappa['n']} answers{rates}.")
+        terminal.show(f"{name}: kappa with {who} {_figure(kappa)}, on {kappa['n']} answers{rates}.")
     for warning in report["warnings"]:
-        display.show(f"{name}: {warning}", "yellow")
-    display.show(f"{name}: {report['sentence']}", "green" if report["passed"] else "bold red")
+        terminal.show(f"{name}: {warning}", "yellow")
+    terminal.show(f"{name}: {report['sentence']}", "green" if report["passed"] else "bold red")
 
 
 def _rates(part: Json) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from medgauge.cli import terminal as display
+from medgauge.cli import terminal
 from medgauge.cli.flags import Parser
 from medgauge.config.settings import Settings
 from medgauge.render.html import thumbnails
@@ -106,4 +106,4 @@ def _dispensable(path: Path) -> Iterator[Path]:
     except Exception as error:  # noqa: BLE001 - shown, and no score depends on it
         with suppress(OSError):
             path.unlink()
-        display.say(f"Could not write {path}: {error!r}. The scores are not affected.", "yellow")
+        terminal.say(f"Could not write {path}: {error!r}. The scores are not affected.", "yellow")

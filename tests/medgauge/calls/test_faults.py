@@ -6,14 +6,14 @@ import time
 import pytest
 
 import medgauge
-from medgauge.calls import retries as gate
+from medgauge.calls import retries
 from medgauge.utils.types import Reply
 from tests.support import read, write_questions
 
 
 @pytest.fixture
 def quick_retries(monkeypatch):
-    monkeypatch.setattr(gate, "FIRST_WAIT", 0.005)
+    monkeypatch.setattr(retries, "FIRST_WAIT", 0.005)
 
 
 @pytest.fixture
@@ -111,7 +111,7 @@ def test_a_dead_server_stops_the_run_within_seconds(command, serve, table):
 
 
 def test_a_server_that_dies_midway_stops_the_run(command, serve, tmp_path, monkeypatch):
-    monkeypatch.setattr(gate, "LOST_SECONDS", 0.5)
+    monkeypatch.setattr(retries, "LOST_SECONDS", 0.5)
     table = write_questions(tmp_path / "t.csv", 500)
     command(eval_datasets=table, limit=1, **serve().as_model)  # So that imports take no time.
     server = serve(latency=0.2, seconds=4)
@@ -179,7 +179,7 @@ def test_an_image_that_breaks_while_decoding_fails_alone(command, serve, tmp_pat
 
 
 def test_a_server_that_only_drops_connections_is_given_up(command, serve, tmp_path, monkeypatch):
-    monkeypatch.setattr(gate, "LOST_SECONDS", 0.2)
+    monkeypatch.setattr(retries, "LOST_SECONDS", 0.2)
     server = serve(rate_drop=1)
     run = command(eval_datasets=write_questions(tmp_path / "t.csv", 200), **server.as_model)
     assert (run.code, "No call has been answered" in run.text) == (3, True)
@@ -190,4 +190,4 @@ def test_calls_that_all_fail_outright_stop_the_run(tmp_path):
     asked = []
     table = write_questions(tmp_path / "t.csv", 200)
     medgauge.evaluate(table, model=lambda r: asked.append(r) or 1 / 0, output_path=tmp_path / "o")
-    assert gate.HOPELESS_CALLS <= len(asked) <= gate.HOPELESS_CALLS + 2
+    assert retries.HOPELESS_CALLS <= len(asked) <= retries.HOPELESS_CALLS + 2

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 from medgauge.benchmarks.demo.drawing import scan
 from medgauge.calls.store import MOST_READERS, CallStore
-from medgauge.results import folders as results
+from medgauge.results import folders
 from medgauge.utils.errors import RunStopped
 from medgauge.utils.types import Reply
 from tests.support import EVAL, flags, read, write_questions
@@ -244,10 +244,10 @@ def test_a_stopped_shard_is_waited_for(command, serve, tmp_path):
 
 def test_a_shard_with_an_older_view_leaves_a_fuller_result_alone(command, tmp_path):
     run = command(eval_datasets=write_questions(tmp_path / "t.csv", 4), model_name="TestModel")
-    whole = results.read_result(run.output / "t")
+    whole = folders.read_result(run.output / "t")
     older = replace(whole, metrics=whole.metrics | {"rows_scored": 3, "scores": {}})
-    assert results.save(run.output, older, unless_fuller=True) is None
-    assert results.read_result(run.output / "t") == whole
+    assert folders.save(run.output, older, unless_fuller=True) is None
+    assert folders.read_result(run.output / "t") == whole
 
 
 def test_shards_that_run_at_once_are_merged(serve, tmp_path):

@@ -13,7 +13,7 @@ import pytest
 import medgauge
 from medgauge.render import html as report
 from medgauge.render.html import choosing, items, page, thumbnails
-from medgauge.results import folders as results
+from medgauge.results import folders
 from medgauge.utils.errors import CallFailed, ImageError
 from medgauge.utils.media import FileImage
 from medgauge.utils.types import Reply
@@ -110,11 +110,11 @@ def test_a_long_reply_keeps_its_start_and_its_end(tmp_path):
 def test_a_large_run_is_capped_with_a_share_of_each_status(tmp_path):
     table = write_questions(tmp_path / "q.csv", 2)
     medgauge.evaluate(table, model=lambda request: "A", output_path=tmp_path)
-    small = results.read_result(tmp_path / "q")
+    small = folders.read_result(tmp_path / "q")
     rows = [small.records[n % 2] | {"id": f"q{n}"} for n in range(20_000)]
     for row in rows[-3:]:
         row |= {"status": "truncated", "correct": False, "prediction": None}
-    results.save(tmp_path, replace(small, records=rows))
+    folders.save(tmp_path, replace(small, records=rows))
     report.write_run_report(tmp_path)
     (shelf,) = embedded(tmp_path)["shelves"]
     outcomes = [card["replies"][0]["outcome"] for card in shelf["items"]]
@@ -126,9 +126,9 @@ def test_a_large_run_is_capped_with_a_share_of_each_status(tmp_path):
 def test_a_loader_may_give_our_keys_another_meaning(tmp_path):
     table = write_questions(tmp_path / "q.csv", 1)
     medgauge.evaluate(table, model=lambda request: "A", output_path=tmp_path)
-    result = results.read_result(tmp_path / "q")
+    result = folders.read_result(tmp_path / "q")
     result.records[0].update(steps=["think", "answer"], criteria=3, slide_text="a stain")
-    results.save(tmp_path, result)
+    folders.save(tmp_path, result)
     report.write_run_report(tmp_path)
     (reply,) = embedded(tmp_path)["shelves"][0]["items"][0]["replies"]
     assert ["Answer read", "A. w"] in reply["fields"]

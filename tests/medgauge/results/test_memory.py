@@ -18,9 +18,9 @@ from hypothesis import strategies as st
 import medgauge
 from medgauge.benchmarks.demo.drawing import scan
 from medgauge.render.html import choosing, thumbnails
-from medgauge.results import folders as results
+from medgauge.results import folders
 from medgauge.results.rows import ShelvedRecord
-from medgauge.utils.io import spool as shelves
+from medgauge.utils.io import spool
 from medgauge.utils.io.hashing import digest, digest_of_list, digest_of_pair
 from medgauge.utils.io.spool import Shelf
 from medgauge.utils.types.samples import Sample
@@ -55,7 +55,7 @@ def peak_bytes(table, output):
 def test_memory_does_not_grow_with_replies_and_embedded_images(tmp_path, monkeypatch):
     monkeypatch.setattr(choosing, "MOST_ITEMS", 10)
     monkeypatch.setattr(thumbnails, "MOST_PICTURES", 2)
-    monkeypatch.setattr(shelves, "WRITE_BYTES", 50_000)
+    monkeypatch.setattr(spool, "WRITE_BYTES", 50_000)
     rng, picture, peaks = random.Random(0), scan(), []
     for count in (2, 130, 330):  # The first run pays for the imports.
         rows = [
@@ -91,8 +91,8 @@ class FillingDisk:
 def test_a_shelf_gives_back_what_it_took_however_full_the_disk(pieces, room, rng):
     real = tempfile.TemporaryFile
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(shelves, "WRITE_BYTES", 100)
-        patch.setattr(shelves, "READ_BYTES", 64)
+        patch.setattr(spool, "WRITE_BYTES", 100)
+        patch.setattr(spool, "READ_BYTES", 64)
         patch.setattr(tempfile, "TemporaryFile", lambda **how: FillingDisk(real(**how), room))
         shelf, kept = Shelf(), []
         for piece in pieces:
@@ -158,12 +158,12 @@ def test_results_are_read_however_they_are_laid_out(command, tmp_path, indent):
     rows = read(file := run.output / "t/results.json")
     if indent != "ours":
         file.write_text(json.dumps(rows, indent=indent) + "\n")
-    records = results.read_result(file.parent, shelved=True).records
+    records = folders.read_result(file.parent, shelved=True).records
     assert records == rows
     assert isinstance(records[0], ShelvedRecord) == (indent == "ours")
     file.write_bytes(file.read_bytes()[:-2])
     with pytest.raises(medgauge.MedgaugeError, match="not a whole result folder"):
-        results.read_result(file.parent, shelved=True)
+        folders.read_result(file.parent, shelved=True)
 
 
 @pytest.mark.parametrize("value", [float("nan"), float("-inf"), object()])

@@ -1,5 +1,4 @@
 """What the HTTP transport under the openai client must get right."""
-# ruff: noqa: F811
 
 import socketserver
 import threading
@@ -8,7 +7,6 @@ import pytest
 
 from medgauge.models.api.endpoints import Endpoint
 from tests.support import write_questions
-from tests.support.scripted_server import scripted
 
 
 def test_more_than_a_hundred_calls_go_at_once(command, serve, tmp_path):

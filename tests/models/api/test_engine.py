@@ -1,5 +1,4 @@
 """The OpenAI engine against scripted servers: what it sends, and what it makes of the answers."""
-# ruff: noqa: F811
 
 import base64
 import io
@@ -8,7 +7,7 @@ import PIL.Image
 import pytest
 
 from tests.support import write_questions
-from tests.support.scripted_server import completion, refusal, scripted
+from tests.support.scripted_server import completion, refusal
 
 
 @pytest.fixture

@@ -1,5 +1,4 @@
 """Which key goes where, and that none is ever shown or saved."""
-# ruff: noqa: F811
 
 import base64
 import json
@@ -12,7 +11,7 @@ from medgauge.models.base import ModelSpec
 from medgauge.planning import participants
 from medgauge.utils.errors import SettingsError
 from tests.support import write_questions
-from tests.support.scripted_server import completion, refusal, scripted
+from tests.support.scripted_server import completion, refusal
 
 VERDICT = completion("VERDICT: CORRECT")
 

@@ -9,8 +9,7 @@ import pytest
 import torch
 import transformers
 
-from medgauge.models.hf import limits as transformers_limits
-from medgauge.models.hf import row_cache, running_batch
+from medgauge.models.hf import limits, row_cache, running_batch
 from medgauge.models.hf.chat import Codec
 from medgauge.models.hf.running_batch import RunningBatch
 from medgauge.utils.errors import CallFailed
@@ -108,10 +107,8 @@ def test_rows_that_end_far_apart_get_what_they_get_alone(tmp_path, monkeypatch, 
     assert not steps
     assert max(reply.completion_tokens for reply in expected) >= 35
     monkeypatch.setattr(row_cache, "SPARE_COLUMNS", 8)
-    monkeypatch.setitem(
-        transformers_limits.JOINING, "cpu", transformers_limits.Limits(2, 9999, 9999)
-    )
-    monkeypatch.setitem(transformers_limits.RUNNING_ROWS, "cpu", 4)
+    monkeypatch.setitem(limits.JOINING, "cpu", limits.Limits(2, 9999, 9999))
+    monkeypatch.setitem(limits.RUNNING_ROWS, "cpu", 4)
     assert ask(model_at(tmp_path, name), *requests) == expected
     assert 2 < max(map(len, steps)) <= 4
     tokens = [reply.completion_tokens + (reply.finish == "stop") for reply in expected]
@@ -135,7 +132,7 @@ def test_a_late_short_call_is_answered_while_a_long_one_goes_on(text, steps):
 
 
 def test_the_room_for_replies_bounds_the_batch(text, monkeypatch, steps):
-    monkeypatch.setattr(transformers_limits, "cache_tokens", lambda model: 380)
+    monkeypatch.setattr(limits, "cache_tokens", lambda model: 380)
     for limit, rows in ((4, 6), (100, 3)):
         steps.clear()
         ask(model_at(text), *[request("Why?", max_new_tokens=limit)] * 6)

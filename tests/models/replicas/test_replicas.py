@@ -16,9 +16,7 @@ import pytest
 
 import medgauge
 from medgauge.models.base import Model, ModelSpec
-from medgauge.models.replicas import cluster
-from medgauge.models.replicas import engine as replicas
-from medgauge.models.replicas import pool as replica_pool
+from medgauge.models.replicas import cluster, engine, pool
 from medgauge.models.replicas.child_process import is_alive
 from medgauge.models.replicas.local_cluster import LocalWorkers
 from medgauge.utils.errors import CallFailed, RunStopped, SettingsError, Throttled
@@ -109,7 +107,7 @@ def on_cluster(scheduler, generate, identity=dict):
         async def generate(self, request):
             return await generate(request)
 
-    return replicas.Replicas(Engine, ModelSpec(None, None), replicas.Placement(2, scheduler, print))
+    return engine.Replicas(Engine, ModelSpec(None, None), engine.Placement(2, scheduler, print))
 
 
 def ask_all(model, *parts):
@@ -181,8 +179,8 @@ def test_a_worker_whose_replicas_always_die_costs_no_call(scheduler, tmp_path):
 
 
 def test_replicas_that_only_die_stop_the_run(scheduler, monkeypatch):
-    monkeypatch.setattr(replica_pool, "HOPELESS_CRASHES", 1)
-    monkeypatch.setattr(replica_pool, "LOSSES_IN_COMPANY", 0)
+    monkeypatch.setattr(pool, "HOPELESS_CRASHES", 1)
+    monkeypatch.setattr(pool, "LOSSES_IN_COMPANY", 0)
     errors = ask_all(on_cluster(scheduler, lambda request: os._exit(1)), *"abcdef")
     assert isinstance(errors[-1], RunStopped)
     assert "keep dying" in str(errors[-1])
@@ -323,7 +321,7 @@ def no_connection(monkeypatch):
     def connect(address):
         raise RunStopped(f"would connect to {address}")
 
-    monkeypatch.setattr(replicas, "connect", connect)
+    monkeypatch.setattr(engine, "connect", connect)
 
 
 @pytest.mark.usefixtures("no_connection")
@@ -381,12 +379,12 @@ def test_a_function_that_cannot_be_copied_is_refused(table, tmp_path):
 
 
 def test_each_replica_gets_gpus_of_its_own():
-    shares = replicas._share_out(["4", "5", "6", "7"], 2, 2, None)
+    shares = engine._share_out(["4", "5", "6", "7"], 2, 2, None)
     assert [share["CUDA_VISIBLE_DEVICES"] for share in shares] == ["4,5", "6,7"]
     with pytest.raises(SettingsError, match="need 3, and this model can use 2"):
-        replicas._share_out(["0", "1"], 3, 1, None)
+        engine._share_out(["0", "1"], 3, 1, None)
     with pytest.raises(SettingsError, match="on one GPU"):
-        replicas._share_out(["0", "1"], 2, 1, "cuda:0")
+        engine._share_out(["0", "1"], 2, 1, "cuda:0")
 
 
 @pytest.mark.real_model

@@ -9,7 +9,7 @@ import pytest
 import transformers
 
 from medgauge.config.settings import read_settings
-from medgauge.models.vllm import arguments as vllm_arguments
+from medgauge.models.vllm import arguments
 from medgauge.planning import participants
 from tests.support import write_questions
 
@@ -80,8 +80,8 @@ def test_the_flag_does_no_harm_where_no_checkpoint_runs(ask):
 
 def test_telemetry_and_the_address_are_set_whatever_the_environment_says(monkeypatch):
     monkeypatch.setattr(os, "environ", {"VLLM_NO_USAGE_STATS": "0", "VLLM_HOST_IP": "other"})
-    monkeypatch.setattr(vllm_arguments, "require_extra", lambda *names: None)
-    vllm_arguments.check_arguments({})
+    monkeypatch.setattr(arguments, "require_extra", lambda *names: None)
+    arguments.check_arguments({})
     assert (os.environ["VLLM_NO_USAGE_STATS"], os.environ["VLLM_HOST_IP"]) == ("1", "127.0.0.1")
 
 
