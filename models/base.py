@@ -67,7 +67,7 @@ class Model(ABC):
 
     @abstractmethod
     async def generate(self, request: Request) -> Reply:
-        """Raises PassingFault to be retried, CallFailed to fail one item, RunStopped for all."""
+        """Raises TransientError to be retried, CallFailed to fail one item, RunStopped for all."""
 
     async def close(self) -> None:  # noqa: B027
         """Free memory and connections."""

@@ -36,7 +36,7 @@ class Family:
     """The usual one, suggested when --model_path is missing."""
     provider: str | None = None
     served: bool = False
-    """Whether only its makers' package can run it, behind upstream_servers/server.py."""
+    """Whether only its authors' package can run it, behind upstream_servers/server.py."""
     max_images: int | None = None
     one_turn: bool = False
     system_turn: bool = True
@@ -45,7 +45,7 @@ class Family:
     template: str | None = None
     """A Jinja chat template that replaces the checkpoint's. The file gives only its markers."""
     original_template: str | None = None
-    """The same, for checkpoints in the makers' original layout alone."""
+    """The same, for checkpoints in the authors' original layout alone."""
     template_args: Mapping[str, Any] = field(default_factory=dict)
     stop: Sequence[str] = ()
     """Tokens that end a reply, besides the checkpoint's own."""
@@ -62,7 +62,7 @@ class Family:
     @property
     def how_to_serve(self) -> str:
         return (
-            f"{self.name} runs only in its makers' environment. There, start "
+            f"{self.name} runs only in its authors' environment. There, start "
             f"`python {ADAPTER_SERVER} {self.name} --model_path {self.checkpoint}`. Then pass "
             f"--model_name {self.name}, the same --model_path, and the --base_url that it prints."
         )

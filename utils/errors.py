@@ -33,7 +33,7 @@ class CallFailed(MedgaugeError):
         self.last_reply = last_reply
 
 
-class PassingFault(MedgaugeError):
+class TransientError(MedgaugeError):
     """An engine's word that the same call may succeed later."""
 
     def __init__(self, message: str, retry_after: float | None = None) -> None:
@@ -41,11 +41,11 @@ class PassingFault(MedgaugeError):
         self.retry_after = retry_after
 
 
-class Throttled(PassingFault):
+class Throttled(TransientError):
     """The server asks for fewer calls."""
 
 
-class Unreachable(PassingFault):
+class Unreachable(TransientError):
     """No connection could be made."""
 
 

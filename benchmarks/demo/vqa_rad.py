@@ -4,7 +4,7 @@ from medgauge.benchmarks.demo.drawing import scan
 from medgauge.benchmarks.demo.files import write_bytes, write_parquet
 from medgauge.utils.io.files import write_json
 
-# Shape and side of the picture, question, answer, and the makers' answer type.
+# Shape and side of the picture, question, answer, and the authors' answer type.
 ITEMS = [
     ("circle", "left", "Is there a bright spot?", "yes", "CLOSED"),
     ("circle", "left", "What shape is the bright spot?", "circle", "OPEN"),

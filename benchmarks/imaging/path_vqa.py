@@ -6,7 +6,7 @@ from typing import NoReturn
 from medgauge.benchmarks import DataError, Hub, Row, Sample, ShortAnswer, image_in
 from medgauge.utils.media import as_image
 
-MAKERS_FILE = "qas/test/test_qa.pkl"
+AUTHORS_FILE = "qas/test/test_qa.pkl"
 
 
 class PathVqa(ShortAnswer):
@@ -14,13 +14,13 @@ class PathVqa(ShortAnswer):
 
     name = "PATH_VQA"
     source = Hub("flaviagiammarino/path-vqa", "data/test-*.parquet")
-    layouts = [MAKERS_FILE, f"pvqa/{MAKERS_FILE}"]
+    layouts = [AUTHORS_FILE, f"pvqa/{AUTHORS_FILE}"]
     size = 6719
     licence = "MIT; the images and captions stay their owners'"
     citation = "He et al. 2020, arXiv:2003.10286"
 
     def read(self, files: Sequence[Path]) -> Iterator[Row]:
-        return _makers_rows(files[0]) if files[0].suffix == ".pkl" else super().read(files)
+        return _authors_rows(files[0]) if files[0].suffix == ".pkl" else super().read(files)
 
     def sample(self, row: Row) -> Sample:
         if row.file.suffix == ".pkl":
@@ -30,7 +30,7 @@ class PathVqa(ShortAnswer):
         return Sample(row["question"], answer=row["answer"], images=[image], group=image.name)
 
     def missing_images_help(self) -> str:
-        return f"The makers' images/test/ belongs beside qas/. {self.source.advice}"
+        return f"The authors' images/test/ belongs beside qas/. {self.source.advice}"
 
 
 class _PlainData(pickle.Unpickler):
@@ -40,7 +40,7 @@ class _PlainData(pickle.Unpickler):
         raise pickle.UnpicklingError(f"it asks for {module}.{name}")
 
 
-def _makers_rows(path: Path) -> Iterator[Row]:
+def _authors_rows(path: Path) -> Iterator[Row]:
     """Without the repeated rows, which the hub's copy drops too."""
     try:
         with path.open("rb") as file:

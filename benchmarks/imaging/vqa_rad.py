@@ -15,7 +15,7 @@ class VqaRad(ShortAnswer):
     """Clinicians' questions about radiology images.
 
     Closed means that the gold is yes or no, as in MedEvalKit. The variant `official` follows the
-    makers' `answer_type`, under which either/or questions are closed too.
+    authors' `answer_type`, under which either/or questions are closed too.
     """
 
     name = "VQA_RAD"
@@ -29,7 +29,7 @@ class VqaRad(ShortAnswer):
     def __init__(self, options: Options) -> None:
         super().__init__(options)
         if self.variant == "official":
-            steps = f"Only the makers' files tell the answer types. {STEPS}"
+            steps = f"Only the authors' files tell the answer types. {STEPS}"
             self.source = Manual("osf.io/89kps", OFFICIAL_FILE, access="public", steps=steps)
             self.layouts = []
 

@@ -37,7 +37,7 @@ class CheXpertPlus(RadiologyReport):
     licence = "Stanford University Dataset Research Use Agreement"
     citation = "Chambon et al. 2024, arXiv:2405.19538"
 
-    def makers_rows(self, files: Sequence[Path]) -> Iterator[Row]:
+    def authors_rows(self, files: Sequence[Path]) -> Iterator[Row]:
         studies: dict[str, list[Row]] = {}
         for row in read_rows(files[0]):
             if row["split"] == "valid":

@@ -82,7 +82,7 @@ class IuXray(RadiologyReport):
         super().__init__(options)
         self.source = SOURCES[self.variant]
 
-    def makers_rows(self, files: Sequence[Path]) -> Iterator[Row]:
+    def authors_rows(self, files: Sequence[Path]) -> Iterator[Row]:
         if files[0].name == REPORTS:
             files = sorted(unpacked(files[0]).rglob("*.xml"))
         for file in files:

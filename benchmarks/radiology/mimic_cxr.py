@@ -38,7 +38,7 @@ class MimicCxr(RadiologyReport):
     """Reports of chest X-rays from Beth Israel Deaconess Medical Center.
 
     The plain name stands for ReXrank's test studies, which MedEvalKit's authors say they follow.
-    `official` is every study of the makers' test split that has findings or an impression.
+    `official` is every study of the authors' test split that has findings or an impression.
     """
 
     name = "MIMIC_CXR"
@@ -61,7 +61,7 @@ class MimicCxr(RadiologyReport):
         "from PhysioNet, Goldberger et al. 2000, Circulation 101(23):e215-e220"
     )
 
-    def makers_rows(self, files: Sequence[Path]) -> Iterator[Row]:
+    def authors_rows(self, files: Sequence[Path]) -> Iterator[Row]:
         studies: dict[str, list[Row]] = {}
         for row in read_rows(files[0]):
             if row["split"] == "test":

@@ -65,7 +65,7 @@ class Radrestruct(MultipleChoice):
                     yield Row(cells | {"stems": shown}, file, number)
 
     def _top(self) -> Path:
-        """MedEvalKit's folder, or the data folder of the makers' repository."""
+        """MedEvalKit's folder, or the data folder of the authors' repository."""
         repo = folder_or_archive(self.folder, f"Rad-ReStruct-{COMMIT}", REPO)
         for top in (self.folder, self.folder / "data/radrestruct", repo / "data/radrestruct"):
             if (top / QUESTIONS).is_dir() and (top / MAPPING).is_file():

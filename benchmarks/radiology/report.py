@@ -46,7 +46,7 @@ PROMPTS = {
 
 
 class RadiologyReport(Benchmark):
-    """A loader names each variant's files, and reads its makers' own format."""
+    """A loader names each variant's files, and reads its authors' own format."""
 
     max_new_tokens = 1024
     files: Mapping[str, Sequence[str]]
@@ -87,9 +87,9 @@ class RadiologyReport(Benchmark):
         return next(filter(None, found), [])
 
     def read(self, files: Sequence[Path]) -> Iterator[Row]:
-        return study_rows(files[0]) if files[0].suffix == ".json" else self.makers_rows(files)
+        return study_rows(files[0]) if files[0].suffix == ".json" else self.authors_rows(files)
 
-    def makers_rows(self, files: Sequence[Path]) -> Iterator[Row]:
+    def authors_rows(self, files: Sequence[Path]) -> Iterator[Row]:
         """A row for each study, with `id`, `image`, `findings` and `impression`."""
         return super().read(files)
 

@@ -23,7 +23,7 @@ def study_rows(file: Path) -> Iterator[Row]:
 def _object_in(file: Path) -> dict[str, Any]:
     document = read_json(file)
     if not isinstance(document, dict):
-        raise DataError(f"{file.name} must hold a JSON object, as its makers publish it.")
+        raise DataError(f"{file.name} must hold a JSON object, as its authors publish it.")
     return document
 
 
@@ -39,7 +39,7 @@ def _rexrank(file: Path) -> Iterator[Row]:
 def _r2gen(file: Path) -> Iterator[Row]:
     studies = _object_in(file).get("test")
     if not studies:
-        raise DataUnavailable(f"{file} has no test split. Get the whole file from R2Gen's makers.")
+        raise DataUnavailable(f"{file} has no test split. Get the whole file from R2Gen's authors.")
     for number, cells in enumerate(studies, 1):
         row = Row(cells, file, number)
         sections = {"findings": row["report"], "impression": ""}

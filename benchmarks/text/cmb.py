@@ -22,7 +22,7 @@ FORMS = {"单项选择题": "choice", "C型选择题": "choice", "多项选择�
 class Cmb(Exam):
     """Chinese qualifying exams: the questions with one answer, as in MedEvalKit.
 
-    The variant `all` is the makers' whole test set, and `val` their validation set.
+    The variant `all` is the authors' whole test set, and `val` their validation set.
     """
 
     name = "CMB"

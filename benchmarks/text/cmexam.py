@@ -3,7 +3,7 @@ import re
 from medgauge.benchmarks import DataError, Hub, MultipleChoice, Row, Sample
 from medgauge.benchmarks.text.exam import by_letter, split_files
 
-MAKERS_FILE = "test_with_annotations.csv"
+AUTHORS_FILE = "test_with_annotations.csv"
 ANNOTATIONS = (
     "Disease Group",
     "Area of Competency",
@@ -22,7 +22,7 @@ class CmExam(MultipleChoice):
 
     name = "CMExam"
     source = Hub("fzkuji/CMExam", "test.json")
-    layouts = [MAKERS_FILE, f"data/{MAKERS_FILE}", *split_files("test")]
+    layouts = [AUTHORS_FILE, f"data/{AUTHORS_FILE}", *split_files("test")]
     size = 6811
     variants = {"single": None}
     licence = "Apache-2.0, for research"

@@ -1,7 +1,7 @@
 from medgauge.benchmarks import DataError, Hub, MultipleChoice, Row, Sample
 
 HUB_LETTERS = {0: "A", 1: "B", 2: "C", 3: "D"}
-MAKERS_LETTERS = {1: "A", 2: "B", 3: "C", 4: "D"}
+AUTHORS_LETTERS = {1: "A", 2: "B", 3: "C", 4: "D"}
 
 
 class MedMCQA(MultipleChoice):
@@ -22,7 +22,7 @@ class MedMCQA(MultipleChoice):
     def sample(self, row: Row) -> Sample | None:
         if self.variant == "single" and row["choice_type"] != "single":
             return None
-        letters = HUB_LETTERS if row.file.suffix == ".parquet" else MAKERS_LETTERS
+        letters = HUB_LETTERS if row.file.suffix == ".parquet" else AUTHORS_LETTERS
         if row["cop"] not in letters:
             raise DataError(f"cop is {row['cop']!r}, and this format has {list(letters)}")
         return Sample(

@@ -10,7 +10,7 @@ class MedQAMainland(Exam):
 
     name = "MedQA_MCMLE"
     source = Hub("shuyuej/MedQA-MCMLE-Benchmark", "data/train-*.parquet", also=TABLES)
-    # The hub calls the test set `train`, but the makers' train.jsonl really is the training set.
+    # The hub calls the test set `train`, but the authors' train.jsonl really is the training set.
     layouts = [
         "MedQA-MCMLE.jsonl",
         "**/Mainland/4_options/test.jsonl",

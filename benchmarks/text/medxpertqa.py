@@ -11,7 +11,7 @@ OPTIONS_IN_QUESTION = "\nAnswer Choices:"
 
 
 class MedXpertQA(MultipleChoice):
-    """Specialty board questions. The makers ask that no example be shared online."""
+    """Specialty board questions. The authors ask that no example be shared online."""
 
     folder_name = "MedXpertQA"
     licence = "MIT"
@@ -25,7 +25,7 @@ class MedXpertQA(MultipleChoice):
         return Sample(
             row["question"].rsplit(OPTIONS_IN_QUESTION, 1)[0],
             options=by_letter(row["options"], "letter", "content"),
-            # The hub has a letter, and the makers a list of one.
+            # The hub has a letter, and the authors a list of one.
             answer="".join(row["label"]),
             images=self.images(row),
             id=row["id"],

@@ -16,7 +16,7 @@ SIX = (
 )
 NINE = (*SIX, "high_school_biology", "nutrition", "virology")
 LETTERS = dict(enumerate("ABCD"))
-MAKERS_COLUMNS = ("question", "A", "B", "C", "D", "answer")
+AUTHORS_COLUMNS = ("question", "A", "B", "C", "D", "answer")
 
 
 class Mmlu(Exam):
@@ -38,7 +38,7 @@ class Mmlu(Exam):
             if file.suffix != ".csv":
                 yield from (row for row in read_rows(file) if self.takes(row["subject"]))
             elif self.takes(_subject(file)):
-                yield from read_rows(file, columns=MAKERS_COLUMNS)
+                yield from read_rows(file, columns=AUTHORS_COLUMNS)
 
     def sample(self, row: Row) -> Sample:
         if row.file.suffix == ".csv":

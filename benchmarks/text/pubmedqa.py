@@ -10,7 +10,7 @@ from medgauge.utils.tables import read_json
 
 OPTIONS = {"A": "yes", "B": "no", "C": "maybe"}
 LETTERS = {word: letter for letter, word in OPTIONS.items()}
-MAKERS_FILE = "ori_pqal.json"
+AUTHORS_FILE = "ori_pqal.json"
 TEST_IDS = "test_ground_truth.json"
 HUB_FILES = split_files("test")
 
@@ -18,18 +18,18 @@ HUB_FILES = split_files("test")
 class PubMedQA(MultipleChoice):
     """Yes, no or maybe, from an abstract without its conclusion.
 
-    The hub and the makers give a question different ids, so it is named by its content.
+    The hub and the authors give a question different ids, so it is named by its content.
     """
 
     name = "PubMedQA"
     source = Hub("openlifescienceai/pubmedqa", HUB_FILES[0], also=HUB_FILES)
-    layouts = [*HUB_FILES[1:], MAKERS_FILE, f"data/{MAKERS_FILE}"]
+    layouts = [*HUB_FILES[1:], AUTHORS_FILE, f"data/{AUTHORS_FILE}"]
     size = 500
     licence = "MIT"
     citation = "Jin et al. 2019, arXiv:1909.06146"
 
     def read(self, files: Sequence[Path]) -> Iterator[Row]:
-        return _makers_rows(files[0]) if files[0].name == MAKERS_FILE else super().read(files)
+        return _authors_rows(files[0]) if files[0].name == AUTHORS_FILE else super().read(files)
 
     def sample(self, row: Row) -> Sample:
         if "QUESTION" in row:
@@ -45,7 +45,7 @@ class PubMedQA(MultipleChoice):
         return {**super().metrics(), **macro_scores(list(OPTIONS))}
 
 
-def _makers_rows(file: Path) -> Iterator[Row]:
+def _authors_rows(file: Path) -> Iterator[Row]:
     if not file.with_name(TEST_IDS).exists():
         raise DataUnavailable(
             f"only half of {file} is the test set. Put {TEST_IDS} beside it, from data/ of "

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from medgauge.models.base import Model
-from medgauge.utils.errors import CallFailed, PassingFault, RunStopped, Throttled, Unreachable
+from medgauge.utils.errors import CallFailed, RunStopped, Throttled, TransientError, Unreachable
 from medgauge.utils.types import Reply, Request
 
 FIRST_WAIT = 0.5
@@ -67,7 +67,7 @@ class Gate:
         while True:
             try:
                 reply = await self._attempt(request)
-            except PassingFault as fault:
+            except TransientError as fault:
                 if attempt == self.max_retries:
                     self._note_failure(fault)
                     raise CallFailed(f"{fault}, after {attempt + 1} tries") from None
@@ -97,7 +97,7 @@ class Gate:
         except Unreachable as fault:
             self._note_unreachable(fault)
             raise
-        except PassingFault as fault:
+        except TransientError as fault:
             self._note_reached()
             if isinstance(fault, Throttled) and started > self._lowered_at:
                 # The calls that were already out when the limit fell say nothing of the new one.
@@ -124,7 +124,7 @@ class Gate:
         if now - self._unreachable_since >= patience or not self.max_retries:
             self.stop.set(f"{fault}. Check the base URL, and that the server is running.")
 
-    def _note_retry(self, fault: PassingFault) -> None:
+    def _note_retry(self, fault: TransientError) -> None:
         """An outage in mid-run is waited out. A server that has never answered is not."""
         if self._answered or isinstance(fault, Throttled) or fault.retry_after:
             return
@@ -164,7 +164,7 @@ class Gate:
                 turn.set_result(None)
 
 
-def _wait(fault: PassingFault, attempt: int) -> float:
+def _wait(fault: TransientError, attempt: int) -> float:
     """Jitter keeps the calls that failed together from coming back together."""
     jitter = random.uniform(1.0, 1.25)
     if fault.retry_after is not None:

@@ -1,22 +1,19 @@
 """Finding benchmarks: the files in benchmarks/, and the files of a user, named by path."""
 
 import importlib
-import importlib.util
 import inspect
 import re
-import sys
-import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from types import ModuleType
 
 from medgauge import benchmarks
 from medgauge.benchmarks.kinds.base import Benchmark, Options
 from medgauge.benchmarks.kinds.own_file import OwnFile
 from medgauge.utils.errors import SettingsError
 from medgauge.utils.io.hashing import digest
+from medgauge.utils.io.python_files import explain, import_file, neighbours_importable
 from medgauge.utils.names import did_you_mean, fold
 from medgauge.utils.tables import TABLE_SUFFIXES
 
@@ -136,7 +133,11 @@ def _defined(file: Path, module_name: str) -> tuple[list[type[Benchmark]], list[
             f"The loader {file} imports `benchmarks`. Write `from medgauge.benchmarks import ...`."
         )
     try:
-        module = import_file(file, module_name)
+        with neighbours_importable(file):
+            if module_name.startswith(benchmarks.__name__):
+                module = importlib.import_module(module_name)
+            else:
+                module = import_file(file, module_name)
     except (Exception, SystemExit) as error:
         raise SettingsError(f"The loader {explain(error, file)}") from error
     classes = [cls for _, cls in inspect.getmembers(module, inspect.isclass)]
@@ -150,24 +151,3 @@ def _defined(file: Path, module_name: str) -> tuple[list[type[Benchmark]], list[
         if missing := ", ".join(sorted(loader.__abstractmethods__)):
             raise SettingsError(f"The loader {file} must give {loader.__name__} {missing}().")
     return loaders, readers
-
-
-def import_file(file: Path, name: str) -> ModuleType:
-    if name.startswith(benchmarks.__name__):
-        return importlib.import_module(name)
-    spec = importlib.util.spec_from_file_location(name, file.resolve())
-    if spec is None or spec.loader is None:
-        raise ImportError(f"{file} is not a Python module")
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    # Cached bytecode can miss an edit that was made within the same second.
-    exec(compile(file.read_bytes(), file.resolve(), "exec"), vars(module))
-    return module
-
-
-def explain(error: BaseException, file: Path) -> str:
-    """Where in a loader's file something went wrong, and what."""
-    frames = traceback.extract_tb(error.__traceback__)
-    lines = [frame.lineno for frame in frames if Path(frame.filename).resolve() == file.resolve()]
-    line = lines[-1] if lines else getattr(error, "lineno", None)
-    place = f"{file.resolve()}, line {line}" if line else str(file.resolve())
-    return f"{place} raised {type(error).__name__}: {error}"

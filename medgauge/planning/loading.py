@@ -12,10 +12,10 @@ from pathlib import Path
 from medgauge.benchmarks import demo
 from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.cli import terminal
-from medgauge.planning.discovery import explain
 from medgauge.utils.errors import DataError, DataUnavailable, MedgaugeError, list_problems
 from medgauge.utils.io.downloads import Local
 from medgauge.utils.io.hashing import digest_of_list
+from medgauge.utils.io.python_files import explain
 from medgauge.utils.io.spool import Shelf
 from medgauge.utils.media import MAX_IMAGES
 from medgauge.utils.names import fold

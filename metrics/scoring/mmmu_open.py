@@ -1,6 +1,6 @@
 """MMMU's rule for open answers: numbers agree at two decimals, or the gold is in the answer.
 
-The makers' code takes any number in a reply and any substring, so that a list of guesses, a step
+The authors' code takes any number in a reply and any substring, so that a list of guesses, a step
 of the working or the article "a" can score. Here only the answer that the reply gives counts.
 """
 

@@ -16,10 +16,10 @@ from medgauge.models.families import Family
 from medgauge.models.local.chats import shape, shaping
 from medgauge.utils.errors import (
     CallFailed,
-    PassingFault,
     RunStopped,
     SettingsError,
     Throttled,
+    TransientError,
     Unreachable,
 )
 from medgauge.utils.io.hashing import digest
@@ -170,12 +170,12 @@ class OpenAIModel(Model):
                     f"{self.url}/chat/completions", body=body, cast_to=httpx2.Response
                 )
         except TimeoutError:
-            raise PassingFault(f"no reply within {self.spec.timeout:g} s (--timeout)") from None
+            raise TransientError(f"no reply within {self.spec.timeout:g} s (--timeout)") from None
         except (openai.APIConnectionError, aiohttp.ClientError) as error:
             raise self._connection_fault(error) from None
         return response.content
 
-    def _connection_fault(self, error: BaseException) -> PassingFault:
+    def _connection_fault(self, error: BaseException) -> TransientError:
         """Only aiohttp's own error tells a dropped connection from one that was never made."""
         import aiohttp
 
@@ -185,7 +185,7 @@ class OpenAIModel(Model):
         cause = self.endpoint.scrubbed(re.sub(r"\?\S+", "", str(error)) or type(error).__name__)
         if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
             return Unreachable(f"{self.url} cannot be reached ({cause})")
-        return PassingFault(f"the connection was lost ({cause})")
+        return TransientError(f"the connection was lost ({cause})")
 
     def _connected(self) -> openai.AsyncOpenAI:
         import httpx2
@@ -247,7 +247,7 @@ class OpenAIModel(Model):
             raise Throttled(said, _retry_after(error.response.headers.get("retry-after"))) from None
         if status in (408, 409) or status >= 500:
             wait = _retry_after(error.response.headers.get("retry-after"))
-            raise PassingFault(said, wait) from None
+            raise TransientError(said, wait) from None
         if REFUSED_FOR_GOOD.search(clues):
             return Reply("", finish="rejected", notes=[said])
         # An unknown 400 is more likely our request's fault than the model's, so it costs no point.
@@ -284,13 +284,13 @@ def _reply(content: bytes, notes: list[str]) -> Reply:
         reasoning = _text(message.get("reasoning") or message.get("reasoning_content"))
         tokens = _tokens(body.get("usage") or {})
     except (ValueError, LookupError, TypeError, AttributeError):
-        raise PassingFault("the server's answer is not a chat completion") from None
+        raise TransientError("the server's answer is not a chat completion") from None
     reason = str(choice.get("finish_reason")).partition(":")[0]
     finish = FINISHES.get(reason, "stop")
     if refusal := message.get("refusal"):
         text, finish = str(refusal), "rejected"
     if reason in BROKEN_OFF or (text is None and finish == "stop"):
-        raise PassingFault("the server's answer holds no finished reply")
+        raise TransientError("the server's answer holds no finished reply")
     return Reply(text or "", reasoning or "", finish, *tokens, notes=notes)
 
 

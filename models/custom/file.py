@@ -11,9 +11,9 @@ from medgauge.models.base import ModelSpec
 from medgauge.models.custom.function import FunctionModel
 from medgauge.models.families import Family, families
 from medgauge.models.local.fingerprints import fingerprint
-from medgauge.planning.discovery import explain, import_file
 from medgauge.utils.errors import RunStopped, SettingsError
 from medgauge.utils.io.hashing import digest, file_digest
+from medgauge.utils.io.python_files import explain, import_file
 from medgauge.utils.names import fold
 from medgauge.utils.types import Request
 

@@ -314,7 +314,7 @@ def _template(checkpoint: Checkpoint, family: Family) -> str | None:
         return template
     names = "LLava_Med, Huatuo or BiMediX2" if checkpoint.original_layout == "llava" else "InternVL"
     raise SettingsError(
-        f"{checkpoint.path} is in its makers' own layout, which holds no template for images. "
+        f"{checkpoint.path} is in its authors' own layout, which holds no template for images. "
         f"Pass --model_name {names} if that is its family, or use a copy named -hf."
     )
 

@@ -103,11 +103,11 @@ class Loader:
         model, report = self._from_pretrained(
             parts.model_class, None, config=parts.config, state_dict=parts.weights
         )
-        # A weight with no place means that the makers' network differs from the one built here.
+        # A weight with no place means that the authors' network differs from the one built here.
         unused = [name for name in report["unexpected_keys"] if not UNUSED_BY_DESIGN.search(name)]
         path = self.checkpoint.path
         _require_whole(path, report["missing_keys"], report["mismatched_keys"], unused)
-        # The makers' model has no logit for a placeholder that it was never given.
+        # The authors' model has no logit for a placeholder that it was never given.
         model.generation_config.suppress_tokens = [parts.processor.image_token_id]
         return parts.processor, model
 

@@ -1,4 +1,4 @@
-"""Reads the makers' original LLaVA and InternVL checkpoints as transformers' own classes.
+"""Reads the authors' original LLaVA and InternVL checkpoints as transformers' own classes.
 
 Weights get the names of the hub's `-hf` copies, which every release of transformers must load.
 """
@@ -87,7 +87,7 @@ def require_renamable(checkpoint: Checkpoint) -> None:
     for key, values in allowed.items():
         if config.get(key) not in values:
             raise SettingsError(
-                f"{checkpoint.path} is in its makers' own layout, and transformers has no class "
+                f"{checkpoint.path} is in its authors' own layout, and transformers has no class "
                 f"for its {key} ({config.get(key)}). Use a copy in transformers' layout, usually "
                 "named -hf, or serve it and pass --model_name OpenAI."
             )
@@ -123,7 +123,7 @@ def _llava(flat: Json, folder: Path, tower: Path) -> Renamed:
     tokenizer = _tokenizer(folder, text, {"image_token": "<image>"})
     weights = _rename(_weights(folder), LLAVA_NAMES)
     if not any(name.startswith("vision_tower.") for name in weights):
-        # The makers keep the tower frozen, and may leave it out of the checkpoint.
+        # The authors keep the tower frozen, and may leave it out of the checkpoint.
         clip = _weights(tower).items()
         weights |= {f"vision_tower.{k}": v for k, v in clip if k.startswith("vision_model.")}
     if (lacking := tokenizer.image_token_id + 1 - text.vocab_size) > 0:

@@ -35,7 +35,7 @@ class Checkpoint:
 
     @property
     def original_layout(self) -> Literal["llava", "internvl"] | None:
-        """The makers' own layout that it is in, where that is not transformers'."""
+        """The authors' own layout that it is in, where that is not transformers'."""
         if "mm_vision_tower" in self.config:
             return "llava"
         return "internvl" if self.model_type == "internvl_chat" else None

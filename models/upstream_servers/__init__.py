@@ -1,1 +1,1 @@
-"""A server for the models that only their makers' packages can run. It is run as a script."""
+"""A server for the models that only their authors' packages can run. It is run as a script."""

@@ -1,7 +1,7 @@
-"""For each family, the calls into its makers' package. None has been run with that package.
+"""For each family, the calls into its authors' package. None has been run with that package.
 
 A loader returns a function from one user turn (texts and image files) and the options of
-`generate` to the reply and its length in tokens. Packages are imported by name, since the makers'
+`generate` to the reply and its length in tokens. Packages are imported by name, since the authors'
 versions of them are not ours.
 """
 
@@ -169,7 +169,7 @@ def nvila(path: str) -> Answer:
 
 
 def vila_m3(path: str) -> Answer:
-    """The model alone, without the expert models that its makers' demo can call."""
+    """The model alone, without the expert models that its authors' demo can call."""
     tools = package("llava.mm_utils")
     folder = path if Path(path).is_dir() else package("huggingface_hub").snapshot_download(path)
     tokenizer, model, clip, _ = package("llava.model.builder").load_pretrained_model(

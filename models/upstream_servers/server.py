@@ -1,4 +1,4 @@
-"""Serves a model over OpenAI's chat protocol, on loopback, from its makers' own environment.
+"""Serves a model over OpenAI's chat protocol, on loopback, from its authors' own environment.
 
 That environment has pins of its own and no medgauge, so this file needs only the standard library
 of Python 3.8 or later.
@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 DATA_URL = re.compile(r"data:image/(png|jpeg);base64,(.*)", re.DOTALL)
-# The makers' code reads these as images, and SeeClick's opens whatever an <img> tag names.
+# The authors' code reads these as images, and SeeClick's opens whatever an <img> tag names.
 IMAGE_MARK = re.compile(r"<(image|img|image_placeholder|IMG_CONTEXT)>")
 KNOWN_FIELDS = {
     *("model", "messages", "max_tokens", "max_completion_tokens"),
@@ -66,7 +66,7 @@ class Handler(BaseHTTPRequestHandler):
             return self._send(200, self.server.complete(body))
         except ValueError as error:
             return self._refuse(400, str(error))
-        except Exception as error:  # noqa: BLE001 - a fault in the makers' code fails one item
+        except Exception as error:  # noqa: BLE001 - a fault in the authors' code fails one item
             traceback.print_exc()
             return self._refuse(500, f"{type(error).__name__}: {error}")
 
@@ -118,20 +118,20 @@ def _parts(messages: list[dict[str, Any]], folder: Path) -> list[str | Path]:
 
 def start(arguments: list[str] | None = None) -> Server:
     """Loads the model that the arguments name, and listens."""
-    makers = runpy.run_path(str(Path(__file__).with_name("packages.py")))
+    packages = runpy.run_path(str(Path(__file__).with_name("packages.py")))
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("family", choices=list(makers["LOADERS"]))
+    parser.add_argument("family", choices=list(packages["LOADERS"]))
     parser.add_argument("--model_path", required=True, help="a hub id or a folder")
     parser.add_argument("--base", help="the checkpoint that it builds on, where it needs one")
     parser.add_argument("--port", type=int, default=8000)
     parser.add_argument("--trust_remote_code", action="store_true")
     given = parser.parse_args(arguments)
-    if given.family in makers["REMOTE_CODE"] and not given.trust_remote_code:
+    if given.family in packages["REMOTE_CODE"] and not given.trust_remote_code:
         parser.error(f"{given.family} runs the checkpoint's own code. Add --trust_remote_code.")
     try:
-        answer = makers["load"](given.family, given.model_path, given.base)
+        answer = packages["load"](given.family, given.model_path, given.base)
     except ImportError as error:
-        parser.error(f"{error}. Use the makers' environment, with their repository on PYTHONPATH.")
+        parser.error(f"{error}. Use the authors' environment, with their repository on PYTHONPATH.")
     except ValueError as error:
         parser.error(str(error))
     return Server(given.port, given.model_path, answer)

@@ -48,7 +48,7 @@ class VllmModel(Model):
         require_fit(family, checkpoint.model_type, checkpoint.path)
         if checkpoint.original_layout:
             raise SettingsError(
-                f"{checkpoint.path} is in its makers' own layout. Leave out --use_vllm, or use "
+                f"{checkpoint.path} is in its authors' own layout. Leave out --use_vllm, or use "
                 "a copy in transformers' layout, usually named -hf."
             )
         self.takes_images = checkpoint.takes_images

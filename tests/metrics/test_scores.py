@@ -145,7 +145,9 @@ def test_confusion_counts_every_record():
 
 
 def test_importing_the_statistics_loads_no_heavy_package():
-    code = "import sys, medgauge.metrics.stats.paired, medgauge.metrics.classification; "
+    code = (
+        "import sys, medgauge.metrics.stats.paired, medgauge.metrics.classification; "
         "print(*sys.modules)"
+    )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "scipy"} & set(loaded)

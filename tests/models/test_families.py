@@ -77,7 +77,7 @@ def test_the_name_tells_apart_families_of_one_architecture(model_type, path, nam
     ("model_type", "name"),
     [("qwen2_5_vl", "GUI-Actor"), ("internvl_chat", "MedDr"), ("multi_modality", "Janus-original")],
 )
-def test_a_checkpoint_that_needs_its_makers_package_says_how_to_serve_it(model_type, name):
+def test_a_checkpoint_that_needs_its_authors_package_says_how_to_serve_it(model_type, name):
     with pytest.raises(SettingsError, match=f"server.py {name} --model_path"):
         family_of_type(model_type, family_named(name).checkpoint)
 

@@ -73,7 +73,7 @@ def _question(benchmark: Benchmark, row: Row) -> Sample | None:
     # no names of these images, and lifts PubMedQA's columns out of `data`.
     dropped = {"question": general.question, "options": general.options, "images": [], "data": row}
     cells = dropped | dict.fromkeys(GOLD_COLUMNS, general.answer) | row
-    # It reads the hub's copies, which a loader tells from the makers' by their suffix.
+    # It reads the hub's copies, which a loader tells from the authors' by their suffix.
     source = Row(cells, row.file.with_suffix(".parquet"), row.number)
     # A loader lacks a column, or the image folder that it would have found beside its own files.
     with suppress(DataError, AttributeError):

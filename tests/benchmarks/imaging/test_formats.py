@@ -101,7 +101,7 @@ def test_an_unpacked_folder_gives_what_its_archive_gives(bench, entry, archive, 
     assert contents(entry, bench.root) == zipped
 
 
-def test_slake_as_its_makers_lay_it_out_and_with_a_flat_archive(bench):
+def test_slake_as_its_authors_lay_it_out_and_with_a_flat_archive(bench):
     folder = bench.demo("SLAKE")
     wanted = contents("SLAKE", bench.root)
     with zipfile.ZipFile(folder / "imgs.zip") as archive:
@@ -209,7 +209,7 @@ def test_medframeqa_frames_go_in_order_whatever_the_file_is_called(bench):
 
 
 @pytest.mark.parametrize("top", ["PATH_VQA", "PATH_VQA/pvqa"])
-def test_path_vqa_in_its_makers_format(bench, top):
+def test_path_vqa_in_its_authors_format(bench, top):
     asked = [("is it round?", "yes"), ("what is it?", "cell"), ("is it round?", "yes")]
     rows = [{"image": "test_0001", "question": q, "answer": a} for q, a in asked]
     write_bytes(bench.root / top / "qas/test/test_qa.pkl", pickle.dumps(rows))
@@ -224,7 +224,7 @@ def test_a_pickle_that_holds_more_than_plain_data_is_refused(bench):
         bench.run("PATH_VQA")
 
 
-def test_vqa_rad_in_its_makers_format_has_both_closed_rules(bench):
+def test_vqa_rad_in_its_authors_format_has_both_closed_rules(bench):
     shutil.rmtree(bench.demo("VQA_RAD") / "data")
     assert [bench.run(name)["close"]["total"] for name in ("VQA_RAD", "VQA_RAD:official")] == [3, 4]
 

@@ -76,9 +76,9 @@ MEDMCQA = {"id": "m1", "question": STEM, **columns(FOUR), "subject_name": "Denta
 PUBMED_OPTIONS = {"A": "yes", "B": "no", "C": "maybe"}
 PUBMED_DATA = {"Question": STEM, "Context": ["One.", "Two."], "Options": PUBMED_OPTIONS}
 PUBMED_HUB = {"id": "u", "data": PUBMED_DATA | {"Correct Option": "C", "Long Answer": "Leak."}}
-PUBMED_MAKERS = {"QUESTION": STEM, "CONTEXTS": ["One.", "Two."], "final_decision": "maybe"}
+PUBMED_AUTHORS = {"QUESTION": STEM, "CONTEXTS": ["One.", "Two."], "final_decision": "maybe"}
 PUBMED_FILES = {
-    "ori_pqal.json": {"1": PUBMED_MAKERS | {"QUESTION": "Training?"}, "2": PUBMED_MAKERS},
+    "ori_pqal.json": {"1": PUBMED_AUTHORS | {"QUESTION": "Training?"}, "2": PUBMED_AUTHORS},
     "test_ground_truth.json": {"2": "maybe"},
 }
 LETTERED = {"question": STEM, "options": FOUR, "answer": TEXTS[2], "answer_idx": "C"}
@@ -93,7 +93,7 @@ XPERT = {
     "question_type": "Reasoning",
 }
 XPERT_HUB = XPERT | {"options": FIVE, "label": "C", "images": ["b.png", "a.png"]}
-XPERT_MAKERS = XPERT | {
+XPERT_AUTHORS = XPERT | {
     "options": pairs(FIVE, "letter", "content"),
     "label": ["C"],
     "images": [{"image_path": "b.png"}, {"image_path": "a.png"}],
@@ -149,14 +149,14 @@ FORMATS = {
     ],
     "MedXpertQA-Text": [
         {"Text/test.jsonl": [XPERT_HUB], "Text/dev.jsonl": [XPERT_HUB], "MM/test.jsonl": [XPERT]},
-        {"eval/data/medxpertqa/input/medxpertqa_text_input.jsonl": [XPERT_MAKERS]},
-        {"medxpertqa_sampled_text_input.jsonl.gz": gzip.compress(lines(XPERT_MAKERS))},
+        {"eval/data/medxpertqa/input/medxpertqa_text_input.jsonl": [XPERT_AUTHORS]},
+        {"medxpertqa_sampled_text_input.jsonl.gz": gzip.compress(lines(XPERT_AUTHORS))},
     ],
     "MedXpertQA-MM": [
         {"MM/test.jsonl": [XPERT_HUB], "MM/dev.jsonl": [XPERT_HUB], "images.zip": IMAGES},
         {"MM/test.jsonl": [XPERT_HUB], "images.zip": PICTURES},
         {"MM/test.jsonl": [XPERT_HUB], **IMAGES},
-        {"input/medxpertqa_mm_input.jsonl": [XPERT_MAKERS], **IMAGES},
+        {"input/medxpertqa_mm_input.jsonl": [XPERT_AUTHORS], **IMAGES},
     ],
     "SuperGPQA": [{"SuperGPQA-all.jsonl": [SUPER, SUPER | {"discipline": "Science"}]}],
     "MMLU-medical": [
@@ -354,11 +354,11 @@ def test_real_gold_letters_point_at_the_answer_text(real_data, name, file):
 def test_real_rows_keep_their_ids_in_another_format(real_data, tmp_path):
     saved_run = read(real_data / "PubMedQA/medevalkit_run/results.json")
     hub_rows = (real_data / "Medbullets_op4/hub_format/train.jsonl").read_bytes()
-    makers_rows = (real_data / "MedXpertQA/MM/medxpertqa_mm_input.jsonl").read_bytes()
+    authors_rows = (real_data / "MedXpertQA/MM/medxpertqa_mm_input.jsonl").read_bytes()
     others = {
         "PubMedQA": {"test.jsonl": [{"data": row} for row in saved_run]},
         "Medbullets_op4": {"train.jsonl": hub_rows},
-        "MedXpertQA-MM": {"medxpertqa_mm_input.jsonl": makers_rows},
+        "MedXpertQA-MM": {"medxpertqa_mm_input.jsonl": authors_rows},
     }
     # The two samples of PubMedQA have only three questions in common.
     for (name, files), shared in zip(others.items(), (3, 50, 50), strict=True):

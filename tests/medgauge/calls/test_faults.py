@@ -26,7 +26,7 @@ def counts(run, name="t"):
 
 
 @pytest.mark.parametrize("fault", ["429", "500", "drop", "hang", "null", "garbage"])
-def test_a_passing_fault_is_retried_then_failed(command, serve, table, quick_retries, fault):
+def test_a_transient_error_is_retried_then_failed(command, serve, table, quick_retries, fault):
     server = serve(**{f"rate_{fault}": 1}, retry_after=0)
     timeout = 1 if fault == "hang" else 60
     run = command(eval_datasets=table, limit=2, max_retries=1, timeout=timeout, **server.as_model)

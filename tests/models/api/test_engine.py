@@ -165,7 +165,7 @@ def test_a_served_family_needs_its_server_and_keeps_to_its_limits(scripted, ask)
     assert [message["role"] for message in server.calls[0].body["messages"]] == ["user"]
     assert "system text joined" in run.rows("quiz")[0]["notes"][0]
     run = ask(server, model_name="HealthGPT", base_url="")
-    assert (run.code, "makers' environment" in " ".join(run.text.split())) == (2, True)
+    assert (run.code, "authors' environment" in " ".join(run.text.split())) == (2, True)
 
 
 @pytest.mark.parametrize(

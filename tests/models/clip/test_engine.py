@@ -1,4 +1,4 @@
-"""The open_clip engine, on tiny random-weight checkpoints in the makers' layout."""
+"""The open_clip engine, on tiny random-weight checkpoints in the authors' layout."""
 
 import json
 import re

@@ -148,7 +148,7 @@ def test_a_killed_worker_changes_no_result_and_nothing_is_left(table, tmp_path, 
 
 
 def test_replies_of_one_process_are_reused_and_no_cluster_starts(command, table, monkeypatch):
-    monkeypatch.delattr(replicas, "LocalWorkers")
+    monkeypatch.delattr(engine, "LocalWorkers")
     command(eval_datasets=table, model_name="TestModel")
     again = command(eval_datasets=table, model_name="TestModel", data_parallel_size=3)
     assert (again.code, "made 0 model calls" in " ".join(again.text.split())) == (0, True)

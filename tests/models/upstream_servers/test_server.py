@@ -1,4 +1,4 @@
-"""Each adapter through the whole program, up to its makers' package, for which a mock stands."""
+"""Each adapter through the whole program, up to its authors' package, for which a mock stands."""
 
 import importlib
 import json
@@ -14,8 +14,8 @@ from unittest.mock import MagicMock
 import pytest
 
 from medgauge.models.families import ADAPTER_SERVER, families
-from medgauge.models.upstream_servers import packages as makers
 from medgauge.models.upstream_servers import server
+from medgauge.models.upstream_servers.packages import LOADERS
 from tests.support.tiny_checkpoints_runs import write_items
 
 SERVED = [family for family in families() if family.served]
@@ -119,12 +119,12 @@ def post(url, **body):
 
 
 def test_every_served_family_has_an_adapter_and_claims_no_run():
-    assert {family.name for family in SERVED} == makers.LOADERS.keys() == CALLS.keys()
+    assert {family.name for family in SERVED} == LOADERS.keys() == CALLS.keys()
     assert {family.tested for family in SERVED} == {"not run"}
 
 
 @pytest.mark.parametrize("family", SERVED, ids=lambda family: family.name)
-def test_items_reach_the_makers_call(command, served, packages, tmp_path, family):
+def test_items_reach_the_authors_call(command, served, packages, tmp_path, family):
     table = write_items(tmp_path / "data")
     run = command(eval_datasets=table, system_prompt="Be brief.", **served(family.name))
     rows = {row["id"]: row for row in run.rows("items")}
@@ -209,7 +209,7 @@ def test_the_server_runs_with_the_standard_library_alone(tmp_path):
     )
     words = [sys.executable, "-S", ADAPTER_SERVER, "NVILA", "--model_path=m", "--port=0"]
     absent = subprocess.run(words, env={}, capture_output=True, text=True, check=False)
-    assert "Use the makers' environment" in absent.stderr
+    assert "Use the authors' environment" in absent.stderr
     with subprocess.Popen(words, env={"PYTHONPATH": tmp_path}, stdout=subprocess.PIPE) as process:
         try:
             url = process.stdout.readline().split()[-1].decode()

@@ -100,7 +100,7 @@ def demos(tmp_path_factory):
         for variant in ("", *loader.variants):
             benchmark = loader(Options(variant=variant))
             source = benchmark.source
-            # A variant with the same source adds no download, and may need the makers' files.
+            # A variant with the same source adds no download, and may need the authors' files.
             if not isinstance(source, Hub) or (variant and source is loader.source):
                 continue
             with pytest.MonkeyPatch.context() as patch:
