@@ -5,9 +5,11 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from medgauge.utils.types import Json, Reply, Request
+from medgauge.utils.types import Capability, JsonValue, Reply, Request
 
 ModelFunction = Callable[[Request], Any]
+Identity = Mapping[str, JsonValue]
+"""It has at least `engine` and `model`."""
 
 
 @dataclass(frozen=True)
@@ -49,13 +51,14 @@ class ModelSpec:
 class Model(ABC):
     """Making one is cheap: weights load and connections open at the first `generate`."""
 
-    identity: Json
+    identity: Identity
     """All that shapes a reply, other than the request, and no secret. Replies are keyed by it."""
     concurrency: int = 1
     """How many calls it wants in flight."""
     honours: Collection[str] = ()
     """The EngineOptions that it acts on. Giving it another is an error."""
-    takes_images: bool = True
+    capabilities: Collection[Capability] = ("images",)
+    """What it can do beyond text. It is sent no request that needs anything else."""
     holds_weights: bool = False
     """Whether it runs in this machine's memory, which also makes its greedy replies repeat."""
     remote_host: str | None = None

@@ -12,7 +12,7 @@ import yaml
 
 from medgauge.utils.errors import SettingsError
 from medgauge.utils.names import did_you_mean, fold
-from medgauge.utils.types import CoordinateSpace
+from medgauge.utils.types import CoordinateSpace, JsonValue
 
 STANDARD = "Transformers"
 ADAPTER_SERVER = Path(__file__).resolve().parent / "upstream_servers" / "server.py"
@@ -54,6 +54,11 @@ class Family:
     coordinates: CoordinateSpace = "pixels"
     prompts: Mapping[str, str] = field(default_factory=dict)
     """Templates that replace a benchmark's own, by name."""
+
+    @property
+    def option_defaults(self) -> Mapping[str, JsonValue]:
+        """Its values for the benchmark options that describe a model, where no flag sets them."""
+        return {"coordinates": self.coordinates}
 
     def fits(self, model_type: str) -> bool:
         known = (*self.model_types, *self.also_fits)

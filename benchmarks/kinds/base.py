@@ -20,7 +20,7 @@ from medgauge.utils.types import (
     Message,
     Outcome,
     Record,
-    Transcript,
+    Replies,
     user,
 )
 from medgauge.utils.types.rows import Row
@@ -138,11 +138,11 @@ class Benchmark(ABC):
         return len(sample.images) - len(sample.images[: self.options.max_images])
 
     @abstractmethod
-    async def solve(self, sample: Sample, model: Chat) -> Transcript:
+    async def solve(self, sample: Sample, model: Chat) -> Replies:
         """Ask the model. This must depend on nothing but the sample and the replies."""
 
     @abstractmethod
-    async def score(self, sample: Sample, transcript: Transcript, judge: Chat | None) -> Outcome:
+    async def score(self, sample: Sample, replies: Replies, judge: Chat | None) -> Outcome:
         """A CallFailed from the judge makes the item `judge_failed`."""
 
     def most_calls(self, sample: Sample) -> tuple[int, int]:

@@ -17,10 +17,10 @@ from medgauge.utils.types import (
     Message,
     Outcome,
     Record,
+    Replies,
     Reply,
     Request,
     Sampling,
-    Transcript,
     status_of,
 )
 from medgauge.utils.types.samples import Sample
@@ -77,7 +77,7 @@ class Grounding(Benchmark):
     def images_cut(self, sample: Sample) -> int:
         return 0
 
-    async def solve(self, sample: Sample, model: Chat) -> Transcript:
+    async def solve(self, sample: Sample, model: Chat) -> Replies:
         replies: list[Reply] = []
         for index in range(len(sample.images)):
             try:
@@ -99,12 +99,12 @@ class Grounding(Benchmark):
         turn = self.turn(text, [image])
         return (Message("system", (system,)), turn) if system.strip() else (turn,)
 
-    async def score(self, sample: Sample, transcript: Transcript, judge: Chat | None) -> Outcome:
-        steps = [self._step(sample, index, reply) for index, reply in enumerate(transcript)]
+    async def score(self, sample: Sample, replies: Replies, judge: Chat | None) -> Outcome:
+        steps = [self._step(sample, index, reply) for index, reply in enumerate(replies)]
         details: Json = {"task": sample.question, "steps": steps}
-        if isinstance(transcript, _Interrupted):
+        if isinstance(replies, _Interrupted):
             steps.append(self._unanswered(sample, len(steps)))
-            return Outcome("failed", details=details | {"error": transcript.error})
+            return Outcome("failed", details=details | {"error": replies.error})
         hit, total = sum(step["hit"] for step in steps), len(sample.images)
         scores = {
             "tca": float(hit == total),

@@ -17,7 +17,7 @@ from medgauge.metrics.scoring.tallies import closed_and_open, same_text
 from medgauge.metrics.stats.baselines import baselines
 from medgauge.metrics.stats.summary import scored
 from medgauge.utils.errors import CallFailed, DataError
-from medgauge.utils.types import Chat, Json, Outcome, Record, Reply, Transcript, status_of, user
+from medgauge.utils.types import Chat, Json, Outcome, Record, Replies, Reply, status_of, user
 from medgauge.utils.types.samples import Sample
 
 FREE_TEXT = ("closed", "open")
@@ -88,13 +88,13 @@ class Questions(Benchmark):
             return "choice"
         return "yesno" if answers.yes_or_no(sample.answer, sample.question) else "open"
 
-    async def solve(self, sample: Sample, model: Chat) -> Transcript:
+    async def solve(self, sample: Sample, model: Chat) -> Replies:
         template = template_name(sample.form, sample.language)
         text = self.prompt(template, question=sample.question, options=_listed(sample.options))
         return [await model.ask(self.turn(text, sample.images), choices=sample.options)]
 
-    async def score(self, sample: Sample, transcript: Transcript, judge: Chat | None) -> Outcome:
-        reply = transcript[-1]
+    async def score(self, sample: Sample, replies: Replies, judge: Chat | None) -> Outcome:
+        reply = replies[-1]
         reading = _read(sample, reply)
         prediction = reading.value
         status = status_of(reply, answered=prediction is not None)

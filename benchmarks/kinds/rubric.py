@@ -4,7 +4,6 @@ import asyncio
 import json
 import math
 from collections.abc import Mapping, Sequence
-from typing import get_args
 
 from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.metrics.answers import visible
@@ -18,13 +17,13 @@ from medgauge.utils.types import (
     Message,
     Outcome,
     Record,
-    Role,
-    Transcript,
+    Replies,
     status_of,
     user,
 )
 from medgauge.utils.types.samples import Sample
 
+ROLES = ("system", "user", "assistant")
 GRADER_SYSTEM = "You are a careful assistant."
 GRADER = """\
 Decide whether an assistant's final reply meets one criterion.
@@ -85,14 +84,14 @@ class Rubric(Benchmark):
     def default_prompts(self) -> dict[str, str]:
         return {"grader": GRADER, "grader_system": GRADER_SYSTEM}
 
-    async def solve(self, sample: Sample, model: Chat) -> Transcript:
+    async def solve(self, sample: Sample, model: Chat) -> Replies:
         turns = (Message(turn["role"], (turn["content"],)) for turn in sample.data["turns"])
         return [await model.ask(*turns)]
 
-    async def score(self, sample: Sample, transcript: Transcript, judge: Chat | None) -> Outcome:
+    async def score(self, sample: Sample, replies: Replies, judge: Chat | None) -> Outcome:
         if judge is None:
             raise ValueError("a rubric needs a judge")
-        reply = transcript[-1]
+        reply = replies[-1]
         text = visible(reply.text)
         status = status_of(reply, answered=bool(text))
         if status == "ok":
@@ -158,8 +157,8 @@ class Rubric(Benchmark):
 
 def _turn(turn: Json) -> Json:
     role, content = turn.get("role"), turn.get("content")
-    if role not in get_args(Role):
-        raise DataError(f"the role {role!r} is none of {', '.join(get_args(Role))}")
+    if role not in ROLES:
+        raise DataError(f"the role {role!r} is none of {', '.join(ROLES)}")
     if not isinstance(content, str):
         raise DataError("a turn's content must be text")
     return {"role": role, "content": content}

@@ -9,7 +9,7 @@ from medgauge.benchmarks.milu.vocabulary import CATEGORIES, PREDICATES
 from medgauge.metrics.answers import visible
 from medgauge.metrics.scores import Mean, Metric
 from medgauge.metrics.stats.summary import scored
-from medgauge.utils.types import Chat, Json, Outcome, Record, Transcript, status_of
+from medgauge.utils.types import Chat, Json, Outcome, Record, Replies, status_of
 from medgauge.utils.types.samples import Sample
 
 OPENING = """\
@@ -59,14 +59,14 @@ class Slides(Benchmark):
     def default_prompts(self) -> dict[str, str]:
         return {"concepts": CONCEPTS_PROMPT, "triples": TRIPLES_PROMPT}
 
-    async def solve(self, sample: Sample, model: Chat) -> Transcript:
+    async def solve(self, sample: Sample, model: Chat) -> Replies:
         prompts = [self.prompt(task.name, text=sample.question) for task in TASKS]
         return [await model.ask(self.turn(prompt, sample.images)) for prompt in prompts]
 
-    async def score(self, sample: Sample, transcript: Transcript, judge: Chat | None) -> Outcome:
+    async def score(self, sample: Sample, replies: Replies, judge: Chat | None) -> Outcome:
         tasks: Json = {}
         shown: Json = {}
-        for task, reply in zip(TASKS, transcript, strict=True):
+        for task, reply in zip(TASKS, replies, strict=True):
             text = "" if reply.finish == "rejected" else visible(reply.text)
             reading = read_corrected(task, text, sample.question)
             shown[task.name] = list(reading.items.values()) if reading else []

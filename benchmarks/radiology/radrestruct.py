@@ -9,7 +9,7 @@ from medgauge.metrics.stats.summary import scored, tally
 from medgauge.utils.errors import DataUnavailable
 from medgauge.utils.io.downloads import unpacked
 from medgauge.utils.tables import read_json
-from medgauge.utils.types import Chat, Json, Record, Transcript
+from medgauge.utils.types import Chat, Json, Record, Replies
 
 ORIGIN = "github.com/ChantalMP/Rad-ReStruct"
 COMMIT = "b293158f0c5c1c5fa27dd615c28005eb54d7b1de"
@@ -101,10 +101,10 @@ class Radrestruct(MultipleChoice):
     def missing_images_help(self) -> str:
         return f"The images of {IMAGES} belong in imgs/, beside {QUESTIONS}/. {self.source.advice}"
 
-    async def score(self, sample: Sample, transcript: Transcript, judge: Chat | None) -> Outcome:
+    async def score(self, sample: Sample, replies: Replies, judge: Chat | None) -> Outcome:
         # The reader compares a reply with the question, of which the history is no part.
         asked = replace(sample, question=sample.question.rpartition("\n")[2])
-        return await super().score(asked, transcript, judge)
+        return await super().score(asked, replies, judge)
 
     def reduce(self, records: Sequence[Record]) -> Json:
         single = [r for r in scored(records) if r["tags"]["answer_type"] == "single_choice"]

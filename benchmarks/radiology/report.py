@@ -26,7 +26,7 @@ from medgauge.metrics.scoring.report_overlap import (
 )
 from medgauge.utils.errors import DataError, DataUnavailable
 from medgauge.utils.media import Image, image_in
-from medgauge.utils.types import Chat, Json, Outcome, Record, Reply, Transcript, status_of
+from medgauge.utils.types import Chat, Json, Outcome, Record, Replies, Reply, status_of
 from medgauge.utils.types.rows import Row
 from medgauge.utils.types.samples import Sample
 
@@ -133,13 +133,13 @@ class RadiologyReport(Benchmark):
     def default_prompts(self) -> dict[str, str]:
         return dict(PROMPTS)
 
-    async def solve(self, sample: Sample, model: Chat) -> Transcript:
+    async def solve(self, sample: Sample, model: Chat) -> Replies:
         template = "findings" if self.findings_only else "report"
         text = self.prompt(f"{template}_reasoning" if self.options.reasoning else template)
         return [await model.ask(self.turn(text, sample.images))]
 
-    async def score(self, sample: Sample, transcript: Transcript, judge: Chat | None) -> Outcome:
-        reply = transcript[-1]
+    async def score(self, sample: Sample, replies: Replies, judge: Chat | None) -> Outcome:
+        reply = replies[-1]
         report = report_body(_written(reply), findings_only=self.findings_only)
         report = report if words(report) else ""
         return Outcome(

@@ -17,7 +17,7 @@ from medgauge.running import loop
 from medgauge.running.provenance import make_result
 from medgauge.utils.blocking import run_to_end
 from medgauge.utils.io.hashing import digest
-from medgauge.utils.types import Json, Message, Reply, Request, Sampling, Transcript
+from medgauge.utils.types import Json, Message, Replies, Reply, Request, Sampling
 
 
 @dataclass(frozen=True)
@@ -26,12 +26,12 @@ class SavedRun:
 
     model: str
     dataset: Dataset
-    replies: Mapping[str, Transcript]
+    replies: Mapping[str, Replies]
     """By sample id, in the order of the benchmark's calls."""
     origin: Path
     folder: str = ""
     """Its run folder under --output_path, where one import holds several models."""
-    grades: Mapping[str, Transcript] = field(default_factory=dict)
+    grades: Mapping[str, Replies] = field(default_factory=dict)
     """The replies of the other program's judge, for a benchmark that has no score without one."""
     warnings: Sequence[str] = ()
     review: Callable[[Result], Result] | None = None
@@ -57,7 +57,7 @@ def score_afresh(run: SavedRun, output: Path) -> Result:
 
 
 class _SavedModel(Model):
-    def __init__(self, name: str, replies: Mapping[str, Transcript]) -> None:
+    def __init__(self, name: str, replies: Mapping[str, Replies]) -> None:
         texts = {key: [reply.text for reply in said] for key, said in replies.items()}
         self.identity = {"engine": "imported", "model": name, "replies": digest(texts)}
         self.replies = replies
@@ -72,7 +72,7 @@ class _SavedModel(Model):
 
 @dataclass(kw_only=True)
 class _SavedCaller(Caller):
-    replies: Mapping[str, Transcript]
+    replies: Mapping[str, Replies]
 
     def conversation(self, sample_id: str, repeat: int, sampling: Sampling) -> Conversation:
         return _SavedConversation(self, sample_id, repeat, sampling, saved=self.replies[sample_id])
@@ -82,7 +82,7 @@ class _SavedCaller(Caller):
 class _SavedConversation(Conversation):
     """It passes the call store by, whose keys need the images and would name our prompts."""
 
-    saved: Transcript
+    saved: Replies
 
     async def ask(
         self,

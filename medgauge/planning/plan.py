@@ -200,7 +200,7 @@ def _check_fit(plan: Plan, dataset: Dataset) -> None:
         raise SettingsError(f"{folder} holds the data, so choose another --output_path.")
     if dataset.benchmark.needs_judge and plan.judge is None:
         raise SettingsError(f"{dataset.name} is scored by a judge. Add --use_llm_judge True.")
-    if not plan.model.takes_images and any(sample.images for sample in dataset.samples):
+    if "images" not in plan.model.capabilities and any(sample.images for sample in dataset.samples):
         raise SettingsError(
             f"{dataset.name} has images, and {plan.settings.model_path} reads only text. "
             "Choose a vision-language model."

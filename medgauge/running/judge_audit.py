@@ -10,7 +10,7 @@ from medgauge.calls.conversation import Caller
 from medgauge.cli import terminal
 from medgauge.metrics.scores import Metric
 from medgauge.running import loop
-from medgauge.utils.types import Chat, Outcome, Record, Reply, Sampling, Transcript
+from medgauge.utils.types import Chat, Outcome, Record, Replies, Reply, Sampling
 from medgauge.utils.types.rows import Row
 from medgauge.utils.types.samples import Sample
 
@@ -26,12 +26,12 @@ class _Scripted(Benchmark):
     def sample(self, row: Row) -> None:
         return None
 
-    async def solve(self, sample: Sample, model: Chat) -> Transcript:
+    async def solve(self, sample: Sample, model: Chat) -> Replies:
         return [Reply(self.cases[sample.id].answer)]
 
-    async def score(self, sample: Sample, transcript: Transcript, judge: Chat | None) -> Outcome:
+    async def score(self, sample: Sample, replies: Replies, judge: Chat | None) -> Outcome:
         assert judge is not None
-        accepted, reason = await self.benchmark.judged(sample, transcript[0].text, judge)
+        accepted, reason = await self.benchmark.judged(sample, replies[0].text, judge)
         return Outcome("ok", correct=accepted, details={"judge": reason})
 
     def metrics(self) -> Mapping[str, Metric]:

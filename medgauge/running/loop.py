@@ -108,11 +108,11 @@ async def _outcome(
     benchmark: Benchmark, sample: Sample, model: Conversation, judge: Conversation | None
 ) -> Outcome:
     try:
-        transcript = await benchmark.solve(sample, model)
+        replies = await benchmark.solve(sample, model)
     except CallFailed as error:
         return Outcome("failed", details={"error": str(error)})
     try:
-        return await benchmark.score(sample, transcript, judge)
+        return await benchmark.score(sample, replies, judge)
     except CallFailed as error:
         return Outcome("judge_failed", details={"error": str(error), "judge": error.last_reply})
 

@@ -7,18 +7,19 @@ import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, get_args
 
 from medgauge.models.base import Model, ModelSpec
 from medgauge.models.families import Family
 from medgauge.utils.errors import CallFailed, MedgaugeError
 from medgauge.utils.io.hashing import digest
-from medgauge.utils.types import Reply, Request
+from medgauge.utils.types import Capability, Reply, Request
 
 
 class FunctionModel(Model):
     """The function takes a Request and returns text or a Reply. It may be async."""
 
+    capabilities = get_args(Capability)
     _threads: ThreadPoolExecutor | None = None
 
     def __init__(self, spec: ModelSpec, family: Family) -> None:

@@ -52,6 +52,7 @@ class VllmModel(Model):
                 "a copy in transformers' layout, usually named -hf."
             )
         self.takes_images = checkpoint.takes_images
+        self.capabilities = ("images",) if self.takes_images else ()
         self.arguments = engine_arguments(self.checkpoint, family, spec.options)
         self.concurrency = spec.concurrency or 2 * self.arguments.get("max_num_seqs", DEFAULT_ROWS)
         chat = {"template": family.template, "args": family.template_args, "stop": family.stop}

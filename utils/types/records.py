@@ -1,0 +1,102 @@
+"""An item's result: as a kind gives it, and as results.json holds it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NotRequired, get_args
+
+from typing_extensions import TypedDict
+
+from medgauge.utils.types.messages import Finish, Reply, Role
+
+Status = Literal["ok", "unparsed", "truncated", "rejected", "failed", "judge_failed"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+UNSCORED: tuple[Status, ...] = ("failed", "judge_failed")
+"""Faults of ours or of a service. They say nothing about the model, so they stay out of scores."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """One item's result. A metric skips the items that lack its key in `scores`."""
+
+    status: Status
+    prediction: str | None = None
+    correct: bool | None = None
+    scores: Mapping[str, float] = field(default_factory=dict)
+    details: Mapping[str, object] = field(default_factory=dict)
+    """Further keys for the item's row in results.json."""
+
+
+def status_of(reply: Reply, *, answered: bool) -> Status:
+    """The status of a reply from which an answer was, or was not, read."""
+    if reply.finish == "rejected":
+        return "rejected"
+    if answered:
+        return "ok"
+    return "truncated" if reply.finish == "length" else "unparsed"
+
+
+class Tokens(TypedDict):
+    prompt: int
+    completion: int
+
+
+class Sent(TypedDict):
+    role: Role
+    content: str
+
+
+class Call(TypedDict):
+    """One call in an item's transcript."""
+
+    role: str
+    """Who was asked: "model", "judge", or one of the benchmark's roles."""
+    continues: bool
+    """Whether the request opens with this role's last request and reply, which are left out."""
+    messages: list[Sent]
+    response: str | None
+    """The reply's text and tool calls. None where the call failed."""
+
+
+class Scored(TypedDict):
+    """All that an estimate needs of a row."""
+
+    id: str
+    repeat: int
+    group: str
+    scores: dict[str, float]
+
+
+class Record(Scored):
+    """A row of results.json: one item and repeat. A kind adds keys through `Outcome.details`."""
+
+    tags: Mapping[str, str]
+    status: Status
+    answer: str
+    prediction: str | None
+    correct: bool | None
+    finish: Finish | None
+    content_hash: str
+    tokens: Tokens
+    gold: NotRequired[object]
+    options: NotRequired[Mapping[str, str]]
+    notes: NotRequired[list[str]]
+    error: NotRequired[str]
+    images_cut: NotRequired[int]
+    judge_tokens: NotRequired[Tokens]
+    role_tokens: NotRequired[dict[str, Tokens]]
+    # The rest is in BULKY.
+    response: NotRequired[str | None]
+    prompt: NotRequired[str | None]
+    images: NotRequired[list[str]]
+    reasoning: NotRequired[str]
+    judge: NotRequired[str | None]
+    transcript: NotRequired[list[Call]]
+    report_view: NotRequired[object]
+
+
+BULKY = ("response", "prompt", "images", "reasoning", "judge", "transcript", "report_view")
+"""The keys that can wait on disk. A row's other keys make its brief."""
+
+
+def scored(records: Sequence[Record]) -> list[Record]:
+    return [record for record in records if record["status"] not in UNSCORED]

@@ -1,0 +1,38 @@
+"""JSON values, and the types of settings that are typed as text."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal, TypeAlias
+
+from pydantic import BeforeValidator, Field
+
+JsonValue: TypeAlias = "str | float | bool | Sequence[JsonValue] | Mapping[str, JsonValue] | None"
+Json = dict[str, Any]
+"""An object of other people's JSON: a data file's row, a service's body, a checkpoint's config."""
+
+CoordinateSpace = Literal["pixels", "resized", "unit", "percent", "thousand"]
+
+
+def _names(value: object) -> object:
+    if isinstance(value, str):
+        return [name.strip() for name in value.split(",") if name.strip()]
+    items = value if isinstance(value, list | tuple) else [value]
+    return [str(item) if isinstance(item, os.PathLike | int) else item for item in items]
+
+
+def _pairs(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    pairs = [pair.partition("=") for pair in value.split(",") if pair.strip()]
+    if not all(equals for _, equals, _ in pairs):
+        raise ValueError("should look like question=Frage,answer=Gold")
+    return {ours.strip(): theirs.strip() for ours, _, theirs in pairs}
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
+"""A list, or a text of names joined by commas."""
+Pairs = Annotated[dict[str, str], BeforeValidator(_pairs)]
+"""A mapping, or a text such as `a=b,c=d`."""
+Count = Annotated[int, Field(ge=1)]
+Amount = Annotated[float, Field(ge=0)]
+Positive = Annotated[float, Field(gt=0)]
