@@ -1,31 +1,53 @@
-# Sourced by eval.sh and test.sh.
+# Sourced by eval.sh, test.sh and CI.
 
 # find_or_make_environment CHECKOUT EXTRA
 # Sets $python to the active Python if it has all that is needed, else to that of CHECKOUT/.venv,
-# which is made and filled first where necessary.
+# which is first made, filled or brought to the versions in requirements.lock where necessary.
 find_or_make_environment() {
-  local checkout="$1" extra="$2" candidate
+  local checkout="$1" extra="$2" lock="$1/requirements.lock"
   local venv="$checkout/.venv" check="$checkout/scripts/is_ready.py"
-  for python in python python3 "$venv/bin/python"; do
-    if "$python" "$check" "$extra" 2>/dev/null; then return; fi
+
+  # A user's own versions will do for an evaluation. The tests vouch for the locked ones.
+  local lock_of_active=""
+  if [[ "$extra" == test ]]; then lock_of_active="$lock"; fi
+  for python in python python3; do
+    if "$python" "$check" "$extra" "$lock_of_active" 2>/dev/null; then return; fi
   done
 
-  if ! "$venv/bin/python" -m pip --version >/dev/null 2>&1; then
-    for candidate in python3 python python3.13 python3.12 python3.11 ""; do
-      if [[ -z "$candidate" ]]; then
-        echo "medgauge needs Python 3.11 or newer, and none is on the PATH." >&2
-        exit 2
-      fi
-      if "$candidate" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then break; fi
-    done
-    "$candidate" -m venv "$venv" || {
-      echo "Could not make $venv. On Debian or Ubuntu: apt install python3-venv" >&2
-      exit 2
-    }
+  python="$venv/bin/python"
+  # vLLM is compiled against one release of PyTorch, so the lock's would break it.
+  if [[ "$extra" == vllm ]] || compgen -G "$venv/lib/*/site-packages/vllm-*" >/dev/null; then
+    lock=""
+    if [[ "$extra" == test ]]; then
+      echo "$venv holds vLLM, so its versions are not the locked ones. Delete it to test those." >&2
+    fi
   fi
+  if "$python" "$check" "$extra" "$lock" 2>/dev/null; then return; fi
+
+  "$python" -m pip --version >/dev/null 2>&1 || make_venv "$venv"
   echo "Installing medgauge${extra:+[$extra]} into $venv. With PyTorch this takes a few minutes." >&2
-  "$python" -m pip install --quiet --editable "$checkout${extra:+[$extra]}" >&2 || {
-    echo "The install failed; pip's reason is above. Run this again once it is mended." >&2
+  "$python" -m pip install --quiet ${lock:+--constraint "$lock"} \
+    --editable "$checkout${extra:+[$extra]}" >&2 || {
+    echo "The install failed; pip's reason is above. Run this again once it is fixed." >&2
+    if [[ -n "$lock" && "$extra" != test ]]; then
+      echo "To use other versions than the locked ones, activate an environment that has them:" >&2
+      printf '  source %q && pip install --editable %q\n' "$venv/bin/activate" "$checkout" >&2
+    fi
+    exit 2
+  }
+}
+
+make_venv() {
+  local venv="$1" candidate
+  for candidate in python3 python python3.13 python3.12 python3.11 ""; do
+    if [[ -z "$candidate" ]]; then
+      echo "medgauge needs Python 3.11 or newer, and none is on the PATH." >&2
+      exit 2
+    fi
+    if "$candidate" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then break; fi
+  done
+  "$candidate" -m venv "$venv" || {
+    echo "Could not make $venv. On Debian or Ubuntu: apt install python3-venv" >&2
     exit 2
   }
 }

@@ -1,6 +1,7 @@
-"""Installing, and the shell script."""
+"""Installing, the lock, and the shell scripts."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,7 +11,10 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from packaging.utils import canonicalize_name
+from packaging.version import Version
 
+from scripts.is_ready import declared, read_requirements
 from tests.support import ROOT, read
 
 DEMO_JOB = ["--eval_datasets=MedQA,VQA_RAD,MedSPOT,NeuroABench", "--datasets_path=demo"]
@@ -110,3 +114,92 @@ def test_eval_sh_installs_vllm_when_it_is_asked_for(eval_sh, flags, variables):
     *_, install, call = eval_sh(*flags, **variables)
     assert install == "-m pip install --quiet --editable [vllm] key="
     assert "--use_vllm" in call
+
+
+def test_eval_sh_keeps_the_lock_away_from_an_installed_vllm(eval_sh, tmp_path):
+    python = tmp_path / "bin/python"
+    python.write_text(python.read_text().replace("exit 0", "exit 1"))  # It is never ready.
+    assert "install --quiet --constraint /requirements.lock --editable" in eval_sh("list")[-2]
+    (tmp_path / "checkout/.venv/lib/python3.11/site-packages/vllm-1.dist-info").mkdir(parents=True)
+    assert "install --quiet --editable" in eval_sh("list")[-2]
+
+
+@pytest.mark.parametrize("extra", ["test", "cluster", "open_clip"])
+@pytest.mark.parametrize("version", ["3.11", "3.12", "3.13"])
+@pytest.mark.parametrize(("platform", "machine"), [("linux", "x86_64"), ("darwin", "arm64")])
+def test_the_lock_satisfies_the_declared_requirements(extra, version, platform, machine):
+    where = {
+        "python_version": version,
+        "python_full_version": f"{version}.0",
+        "sys_platform": platform,
+        "platform_system": platform.title(),
+        "platform_machine": machine,
+    }
+
+    def applying(needs):
+        return [need for need in needs if not need.marker or need.marker.evaluate(where)]
+
+    pins = {
+        pin.name: Version(str(pin.specifier).removeprefix("=="))
+        for pin in applying(read_requirements(ROOT / "requirements.lock"))
+    }
+    unmet = [
+        str(need)
+        for need in applying(declared(extra))
+        if (pin := pins.get(canonicalize_name(need.name))) is None or pin not in need.specifier
+    ]
+    assert not unmet, "Run scripts/lock.sh."
+
+
+def test_the_lock_holds_only_versions_that_any_index_serves():
+    for line in (ROOT / "requirements.lock").read_text().splitlines()[2:]:
+        assert re.fullmatch(r"[a-z0-9-]+==[a-z0-9.]+( ; [^/#]+)?", line)
+
+
+SMALL_PROJECT = """
+[project]
+name = "small"
+version = "1"
+dynamic = ["dependencies"]
+optional-dependencies.test = ["iniconfig"]
+
+[tool.setuptools]
+packages = []
+dynamic.dependencies.file = ["requirements.txt"]
+"""
+
+
+def test_the_environment_follows_the_lock(tmp_path):
+    """The real scripts, uv and pip, on a project with a few small requirements."""
+    project = tmp_path / "a checkout"
+    shutil.copytree(ROOT / "scripts", project / "scripts")
+    (project / "pyproject.toml").write_text(SMALL_PROJECT)
+    (project / "requirements.txt").write_text("packaging\nmarkdown-it-py\n")  # It needs mdurl.
+    # A bare Python comes first, so that the one which runs this test is not taken.
+    venv.create(tmp_path / "bare", symlinks=True)
+
+    def environment(active):
+        folders = [active / "bin", sysconfig.get_path("scripts"), os.environ["PATH"]]
+        return {**os.environ, "PATH": os.pathsep.join(map(str, folders))}
+
+    def lock(*arguments):
+        run(project / "scripts/lock.sh", *arguments, env=environment(tmp_path / "bare"))
+
+    def set_up(extra, active=tmp_path / "bare"):
+        """Whether anything was installed, and the versions in the Python that was chosen."""
+        script = """set -euo pipefail; source scripts/environment.sh
+            find_or_make_environment "$PWD" "$1" 2>&1; "$python" -m pip freeze"""
+        said = run("bash", "-c", script, "bash", extra, cwd=project, env=environment(active))
+        return "Installing" in said, re.findall(r"^(?:iniconfig|mdurl)==(.+)", said, re.MULTILINE)
+
+    lock("-P", "iniconfig==2.0.0", "-P", "mdurl==0.1.0")
+    lock()
+    assert set_up("test") == (True, ["2.0.0", "0.1.0"])
+    assert set_up("test") == (False, ["2.0.0", "0.1.0"])
+
+    lock("--upgrade", "-P", "iniconfig<=2.1.0", "-P", "mdurl<=0.1.1")
+    active = project / ".venv"
+    assert set_up("", active) == (False, ["2.0.0", "0.1.0"])
+    assert set_up("") == (True, ["2.0.0", "0.1.1"])
+    assert set_up("") == (False, ["2.0.0", "0.1.1"])
+    assert set_up("test", active) == (True, ["2.1.0", "0.1.1"])
