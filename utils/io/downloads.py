@@ -1,12 +1,12 @@
 """Where a benchmark's files come from."""
 
 import os
-import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 
 from medgauge.utils.errors import DataUnavailable
+from medgauge.utils.io.files import write_bytes
 from medgauge.utils.io.hashing import digest
 from medgauge.utils.io.hub import HubError, data_snapshot
 
@@ -113,18 +113,9 @@ def downloaded(url: str) -> Path:
 def _download(url: str, target: Path) -> None:
     import httpx2
 
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with httpx2.stream("GET", url, follow_redirects=True, timeout=TIMEOUT_SECONDS) as response:
-            response.raise_for_status()
-            # A network's login page comes with status 200, and would stay in the cache for ever.
-            if response.headers.get("content-type", "").startswith("text/html"):
-                raise httpx2.HTTPError("a web page came in place of the file")
-            with draft.open("wb") as file:
-                file.writelines(response.iter_bytes())
-                file.flush()
-                os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    with httpx2.stream("GET", url, follow_redirects=True, timeout=TIMEOUT_SECONDS) as response:
+        response.raise_for_status()
+        # A network's login page comes with status 200, and would stay in the cache for ever.
+        if response.headers.get("content-type", "").startswith("text/html"):
+            raise httpx2.HTTPError("a web page came in place of the file")
+        write_bytes(target, response.iter_bytes())
