@@ -113,6 +113,8 @@ def downloaded(url: str) -> Path:
 def _download(url: str, target: Path) -> None:
     import httpx2
 
+    # Made first, so that a user without a network can save the file there.
+    target.parent.mkdir(parents=True, exist_ok=True)
     with httpx2.stream("GET", url, follow_redirects=True, timeout=TIMEOUT_SECONDS) as response:
         response.raise_for_status()
         # A network's login page comes with status 200, and would stay in the cache for ever.
