@@ -1,27 +1,86 @@
-"""The loader API. Every other file in this folder is found and offered as benchmarks."""
+"""What the author of a loader or a kind needs. Any file under this folder is found as a loader."""
 
-from medgauge.benchmarks.kinds.base import Benchmark
-from medgauge.benchmarks.kinds.questions import MultipleChoice, ShortAnswer
-from medgauge.metrics.scores import Mean
+from medgauge.benchmarks.kinds.base import Benchmark, Comparison
+from medgauge.benchmarks.kinds.grounding import Grounding
+from medgauge.benchmarks.kinds.options import Options
+from medgauge.benchmarks.kinds.own_file import OwnFile
+from medgauge.benchmarks.kinds.questions import MultipleChoice, QuestionOptions, ShortAnswer
+from medgauge.benchmarks.kinds.rubric import Rubric, conversation
+from medgauge.benchmarks.kinds.transcripts import dialogue
+from medgauge.benchmarks.milu.slides import Slides
+from medgauge.benchmarks.radiology.report import RadiologyReport
+from medgauge.benchmarks.tables.table import OwnTable
+from medgauge.metrics.scores import FromTotals, Mean, Metric, Ratio
 from medgauge.utils.errors import DataError
 from medgauge.utils.io.downloads import Hub, Local, Manual
 from medgauge.utils.media import image_in
-from medgauge.utils.types import Outcome, user
+from medgauge.utils.types import (
+    Chat,
+    Message,
+    Outcome,
+    Record,
+    Reply,
+    Request,
+    Tool,
+    ToolCall,
+    ToolResult,
+    Video,
+    Volume,
+    status_of,
+    system,
+    tool_result,
+    user,
+)
 from medgauge.utils.types.rows import Row
 from medgauge.utils.types.samples import Sample
+from medgauge.utils.types.views import Dialogue, Mark, Picture, Table, TableRow, Text, View
 
 __all__ = [
     "Benchmark",
+    "Chat",
+    "Comparison",
     "DataError",
+    "Dialogue",
+    "FromTotals",
+    "Grounding",
     "Hub",
     "Local",
     "Manual",
+    "Mark",
     "Mean",
+    "Message",
+    "Metric",
     "MultipleChoice",
+    "Options",
     "Outcome",
+    "OwnFile",
+    "OwnTable",
+    "Picture",
+    "QuestionOptions",
+    "RadiologyReport",
+    "Ratio",
+    "Record",
+    "Reply",
+    "Request",
     "Row",
+    "Rubric",
     "Sample",
     "ShortAnswer",
+    "Slides",
+    "Table",
+    "TableRow",
+    "Text",
+    "Tool",
+    "ToolCall",
+    "ToolResult",
+    "Video",
+    "View",
+    "Volume",
+    "conversation",
+    "dialogue",
     "image_in",
+    "status_of",
+    "system",
+    "tool_result",
     "user",
 ]

@@ -14,7 +14,7 @@ if importlib.util.find_spec("medgauge.utils") is None:
         "`pip install .` here and use the `medgauge` command."
     )
 
-from medgauge.utils.errors import MedgaugeError
+from medgauge.utils.errors import DataUnavailable, MedgaugeError
 
 
 def evaluate(
@@ -26,12 +26,15 @@ def evaluate(
 
     Returns each benchmark's metrics.json by name; check `complete` before you trust a score.
     Raises MedgaugeError for bad settings or data, before any model loads. An error that ends
-    one benchmark is raised once the others are saved.
+    one benchmark, or data that cannot be had, is raised once the others are saved.
     """
-    from medgauge.config.settings import read_settings
-    from medgauge.running.evaluation import run_settings
+    from medgauge.cli import evaluate as command
+    from medgauge.cli.terminal import showing_messages
 
-    summary = run_settings(read_settings({"eval_datasets": eval_datasets, **settings}), model)
-    if summary.errors:
-        raise summary.errors[0]
-    return summary.metrics
+    with showing_messages():
+        finished = command.evaluate({"eval_datasets": eval_datasets, **settings}, model)
+    if finished.errors:
+        raise finished.errors[0]
+    if finished.unavailable:
+        raise DataUnavailable(command.left_out(finished))
+    return {**finished.metrics, **{name: f.as_json() for name, f in finished.forecasts.items()}}

@@ -18,13 +18,13 @@ NO_LABEL = "none"
 def macro_scores(labels: Sequence[str]) -> dict[str, Metric]:
     """An empty denominator gives 0. A prediction that is no label is wrong and adds no class."""
     return {
-        "precision": _macro(labels, gold_weight=0.0),
-        "recall": _macro(labels, gold_weight=1.0),
-        "f1": _macro(labels, gold_weight=0.5),
+        "precision": _macro(labels, "precision", gold_weight=0.0),
+        "recall": _macro(labels, "recall", gold_weight=1.0),
+        "f1": _macro(labels, "F1", gold_weight=0.5),
     }
 
 
-def _macro(labels: Sequence[str], gold_weight: float) -> Metric:
+def _macro(labels: Sequence[str], name: str, gold_weight: float) -> Metric:
     """Each label's hits over a blend of how often it is the gold and how often it is predicted."""
 
     @cache
@@ -43,7 +43,11 @@ def _macro(labels: Sequence[str], gold_weight: float) -> Metric:
         shares = np.divide(hits, chances, out=np.zeros_like(hits), where=chances > 0)
         return np.asarray(shares.mean(axis=1))
 
-    return FromTotals(lambda row: counts(row["answer"], row["prediction"]), mean_over_labels)
+    return FromTotals(
+        lambda row: counts(row["answer"], row["prediction"]),
+        mean_over_labels,
+        description=f"The mean {name} of the answers {', '.join(labels)}, with equal weights.",
+    )
 
 
 def confusion(records: Sequence[Record], labels: Sequence[str]) -> dict[str, dict[str, int]]:
@@ -52,5 +56,5 @@ def confusion(records: Sequence[Record], labels: Sequence[str]) -> dict[str, dic
     table = {gold: dict.fromkeys([*labels, NO_LABEL], 0) for gold in golds}
     for record in records:
         predicted = record["prediction"]
-        table[record["answer"]][predicted if predicted in labels else NO_LABEL] += 1
+        table[record["answer"]][predicted if predicted and predicted in labels else NO_LABEL] += 1
     return table

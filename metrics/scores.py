@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from medgauge.metrics.stats import intervals
 from medgauge.metrics.stats.intervals import Range
@@ -26,6 +26,37 @@ BOUNDS_SLACK = 1e-5
 """A scorer that works in float32 may pass its bounds by this much."""
 
 
+class Score(TypedDict):
+    """An Estimate, as result files hold it."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+    n: int
+
+
+class Baseline(TypedDict):
+    value: float
+    note: str
+
+
+class Formula(TypedDict):
+    """A mean of one key of the rows' scores, or one key's sum over another's."""
+
+    keys: list[str]
+    clip: bool
+
+
+class Definition(TypedDict):
+    """What result files say of a metric, so that their readers need none of its code."""
+
+    description: str
+    higher_is_better: bool
+    min: float | None
+    max: float | None
+    formula: Formula | None
+
+
 @dataclass(frozen=True)
 class Estimate:
     value: float | None
@@ -33,6 +64,9 @@ class Estimate:
     high: float | None
     n: int
     """The items, not repeats, that the metric used."""
+
+    def as_score(self) -> Score:
+        return {"value": self.value, "low": self.low, "high": self.high, "n": self.n}
 
 
 @dataclass(frozen=True)
@@ -69,6 +103,9 @@ class Metric(ABC):
     """A function of records. A subclass needs only `value`, and `bounds` if it has any."""
 
     bounds: Range = (-math.inf, math.inf)
+    higher_is_better: bool = True
+    description: str = ""
+    """One sentence that tells a reader what the score is."""
 
     @abstractmethod
     def value(self, records: Sequence[Record]) -> float | None:
@@ -76,6 +113,23 @@ class Metric(ABC):
 
     def uses(self, record: Record) -> bool:
         return True
+
+    def baselines(self, records: Sequence[Record]) -> dict[str, Baseline]:
+        """What a model that knows nothing would score on these records, such as `chance`."""
+        return {}
+
+    def definition(self) -> Definition:
+        low, high = map(_finite, self.bounds)
+        return {
+            "description": self.description,
+            "higher_is_better": self.higher_is_better,
+            "min": low,
+            "max": high,
+            "formula": self._formula(),
+        }
+
+    def _formula(self) -> Formula | None:
+        return None
 
     def estimate(self, records: Sequence[Record]) -> Estimate:
         sample = self.jackknife(records)
@@ -127,6 +181,11 @@ class Metric(ABC):
         return intervals.within_bounds(self.bounded(value), error, degrees, self.bounds)
 
 
+class Meaning(TypedDict, total=False):
+    higher_is_better: bool
+    description: str
+
+
 class FromTotals(Metric):
     """A function of summed vectors, for what is no mean: macro-F1, corpus BLEU.
 
@@ -141,10 +200,15 @@ class FromTotals(Metric):
         function: Callable[[Array], Array],
         *,
         bounds: Range = (0.0, 1.0),
+        **meaning: Unpack[Meaning],
     ) -> None:
         self.vector = vector
         self.function = function
         self.bounds = bounds
+        self.higher_is_better = meaning.get("higher_is_better", self.higher_is_better)
+        self.description = meaning.get("description", self.description)
+        if unknown := meaning.keys() - Meaning.__optional_keys__:
+            raise TypeError(f"{type(self).__name__} takes no argument {min(unknown)}")
 
     def uses(self, record: Record) -> bool:
         return self.vector(record) is not None
@@ -186,8 +250,10 @@ class FromTotals(Metric):
 class _Quotient(FromTotals):
     """One total over another."""
 
-    def __init__(self, pair: Callable[[Record], Sequence[float] | None], bounds: Range) -> None:
-        super().__init__(pair, lambda totals: totals[:, 0] / totals[:, 1], bounds=bounds)
+    def __init__(
+        self, pair: Callable[[Record], Sequence[float] | None], bounds: Range, meaning: Meaning
+    ) -> None:
+        super().__init__(pair, lambda totals: totals[:, 0] / totals[:, 1], bounds=bounds, **meaning)
 
     def _counted(self, sample: Jackknife, vectors: Array, items: Array) -> Jackknife:
         """Adds the number of trials, where each record counts hits out of trials."""
@@ -205,12 +271,19 @@ class _Quotient(FromTotals):
 class Mean(_Quotient):
     """The mean of scores[key] over the records that have the key.
 
-    `bounds` is the range of the mean. With `clip`, as in HealthBench, rows may fall outside it,
+    `bounds` is the range of the mean. With `clip`, rows may fall outside it,
     and the mean and its interval are clipped afterwards.
     """
 
-    def __init__(self, key: str, *, bounds: Range = (0.0, 1.0), clip: bool = False) -> None:
-        super().__init__(self._pair, bounds)
+    def __init__(
+        self,
+        key: str,
+        *,
+        bounds: Range = (0.0, 1.0),
+        clip: bool = False,
+        **meaning: Unpack[Meaning],
+    ) -> None:
+        super().__init__(self._pair, bounds, meaning)
         self.key = key
         self.clip = clip
 
@@ -221,6 +294,9 @@ class Mean(_Quotient):
         scores = record["scores"]
         return (scores[self.key], 1.0) if self.key in scores else None
 
+    def _formula(self) -> Formula | None:
+        return {"keys": [self.key], "clip": self.clip}
+
     def _interval(self, value: float, error: float, degrees: int) -> Range:
         return intervals.student(value, error, degrees)
 
@@ -228,8 +304,8 @@ class Mean(_Quotient):
 class Ratio(_Quotient):
     """The sum of one key over the sum of another, within 0..1, over the records that have both."""
 
-    def __init__(self, numerator: str, denominator: str) -> None:
-        super().__init__(self._pair, (0.0, 1.0))
+    def __init__(self, numerator: str, denominator: str, **meaning: Unpack[Meaning]) -> None:
+        super().__init__(self._pair, (0.0, 1.0), meaning)
         self.numerator = numerator
         self.denominator = denominator
 
@@ -238,6 +314,20 @@ class Ratio(_Quotient):
         if self.numerator in scores and self.denominator in scores:
             return scores[self.numerator], scores[self.denominator]
         return None
+
+    def _formula(self) -> Formula | None:
+        return {"keys": [self.numerator, self.denominator], "clip": False}
+
+
+def rebuilt(definition: Definition) -> Metric | None:
+    """The metric behind a saved score, where its definition is enough to compute it."""
+    formula, low, high = definition["formula"], definition["min"], definition["max"]
+    if formula is None:
+        return None
+    if len(formula["keys"]) == 2:
+        return Ratio(*formula["keys"])
+    bounds = (-math.inf if low is None else low, math.inf if high is None else high)
+    return Mean(formula["keys"][0], bounds=bounds, clip=formula["clip"])
 
 
 def _finite(value: float | None) -> float | None:

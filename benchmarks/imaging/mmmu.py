@@ -5,10 +5,11 @@ from functools import cached_property
 from medgauge.benchmarks import DataError, Hub, MultipleChoice, Row, Sample
 from medgauge.benchmarks.imaging.published import numbered_images
 from medgauge.metrics.scoring.mmmu_open import open_answer_matches
+from medgauge.metrics.stats.summary import Summary, extended, tally
 from medgauge.utils.errors import DataUnavailable
 from medgauge.utils.io.downloads import downloaded
 from medgauge.utils.tables import read_json
-from medgauge.utils.types import Json, Record
+from medgauge.utils.types import Json, Record, scored
 
 SUBJECTS = (
     "Basic_Medical_Science",
@@ -28,7 +29,6 @@ class Mmmu(MultipleChoice):
     licence = "Apache-2.0"
     citation = "Yue et al. 2024, arXiv:2311.16502"
     judged_forms = ()
-    medevalkit_keys = {"subjects": "subject"}
     key_file: str
 
     def sample(self, row: Row) -> Sample:
@@ -70,12 +70,16 @@ class Mmmu(MultipleChoice):
             return open_answer_matches(prediction, sample.answer)
         return super().matches(sample, prediction)
 
-    def reduce(self, records: Sequence[Record]) -> Json:
+    def reduce(self, records: Sequence[Record]) -> Summary:
         metrics = super().reduce(records)
         metrics["notes"].append("Open answers are scored by MMMU's own rule, never by a judge.")
         # MedEvalKit has each subject at the top level, beside "total".
-        subjects: Json = metrics.pop("subjects")
-        return metrics | {"total": metrics["total metrics"]} | subjects
+        rows = scored(records)
+        subjects = {
+            subject: tally([row for row in rows if row["tags"].get("subject") == subject])
+            for subject in metrics["breakdowns"].get("subject", ())
+        }
+        return extended(metrics, {"total": tally(rows), **subjects})
 
 
 class MmmuValidation(Mmmu):

@@ -4,12 +4,13 @@ from pathlib import PurePosixPath
 
 from medgauge.benchmarks import DataError, Manual, MultipleChoice, Row, Sample, image_in
 from medgauge.metrics.classification import confusion, macro_scores
-from medgauge.metrics.scores import Metric
-from medgauge.metrics.stats.summary import scored
+from medgauge.metrics.scores import Baseline, Metric
+from medgauge.metrics.stats.baselines import Accuracy
+from medgauge.metrics.stats.summary import Summary, extended
 from medgauge.utils.errors import DataUnavailable
 from medgauge.utils.media import Image
 from medgauge.utils.tables import read_json
-from medgauge.utils.types import Json, Record
+from medgauge.utils.types import Record, scored
 
 REPOSITORY = "https://github.com/tomato996/ICIA_NeuroABench"
 QUESTIONS = "NeuroABench.json"
@@ -30,7 +31,7 @@ The images are not public. Put either of these in {{folder}}:
   - the source videos, as {VIDEOS}/<video>.mp4, named as in {VIDEO_LIST}. They need the \
 permission of the Neurosurgical Atlas."""
 
-TRAINEES = {
+TRAINEES: Baseline = {
     "value": 0.465,
     "note": "the paper's mean of four trainees, from 28% to 56%, on a small unreleased subset "
     "and not on these items",
@@ -107,24 +108,22 @@ class NeuroABench(MultipleChoice):
         return GET_IMAGES.format(folder=self.folder)
 
     def metrics(self) -> Mapping[str, Metric]:
-        return {**super().metrics(), **macro_scores(LETTERS)}
+        accuracy = Accuracy({} if self.is_demo else {"trainees": TRAINEES})
+        return {"accuracy": accuracy, **macro_scores(LETTERS)}
 
-    def reduce(self, records: Sequence[Record]) -> Json:
+    def reduce(self, records: Sequence[Record]) -> Summary:
         summary = super().reduce(records)
-        summary["confusion"] = confusion(scored(records), LETTERS)
         # A part seldom has all five letters as gold, and each absent one would add a 0 to a macro.
         summary["breakdowns"] = {
             tag: {value: {"accuracy": scores["accuracy"]} for value, scores in parts.items()}
             for tag, parts in summary["breakdowns"].items()
         }
-        if not self.is_demo:
-            summary["baselines"]["trainees"] = dict(TRAINEES)
         if taken := sum(not self._from_videos.isdisjoint(r.get("images", ())) for r in records):
             summary["notes"].append(
                 f"{taken} of {len(records)} rows show a frame taken from its video, counting from "
                 "0. Whether these match the authors' own frames is untested."
             )
-        return summary
+        return extended(summary, {"confusion": confusion(scored(records), LETTERS)})
 
 
 def _lettered(entry: str) -> tuple[str, str]:

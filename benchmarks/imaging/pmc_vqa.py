@@ -3,7 +3,7 @@ from collections.abc import Iterable
 
 from medgauge.benchmarks import Hub, Row, Sample, image_in
 from medgauge.benchmarks.imaging.published import FlawedChoices, folder_or_archive
-from medgauge.benchmarks.kinds.base import Options
+from medgauge.benchmarks.kinds.options import Options
 
 REPO = "RadGenome/PMC-VQA"
 # For each variant: its table, its folder of images, and the archive of that folder.

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from medgauge.benchmarks.kinds.base import Options
+from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.questions import MultipleChoice
+from medgauge.metrics.stats.summary import Summary
 from medgauge.utils.io.downloads import unpacked
-from medgauge.utils.types import Json, Record
+from medgauge.utils.types import Record
 from medgauge.utils.types.rows import Row
 
 SHOWN_ROWS = 5
@@ -43,6 +44,8 @@ def with_distinct(column: str, rows: Iterable[Row]) -> Iterator[Row]:
 class FlawedChoices(MultipleChoice):
     """A generated set. A few faulty rows must not bar the rest, so the result names them."""
 
+    brief_rows = True
+
     def __init__(self, options: Options) -> None:
         super().__init__(options)
         self._flaws: dict[str, dict[str, None]] = {}
@@ -50,7 +53,7 @@ class FlawedChoices(MultipleChoice):
     def report(self, row: Row, flaw: str) -> None:
         self._flaws.setdefault(flaw, {})[row.where] = None
 
-    def reduce(self, records: Sequence[Record]) -> Json:
+    def reduce(self, records: Sequence[Record]) -> Summary:
         metrics = super().reduce(records)
         for flaw, places in self._flaws.items():
             shown = "; ".join(list(places)[:SHOWN_ROWS]) + "; ..." * (len(places) > SHOWN_ROWS)

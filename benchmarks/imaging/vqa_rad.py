@@ -1,5 +1,5 @@
 from medgauge.benchmarks import Hub, Manual, Row, Sample, ShortAnswer, image_in
-from medgauge.benchmarks.kinds.base import Options
+from medgauge.benchmarks.kinds.options import Options
 from medgauge.utils.io.downloads import Source
 from medgauge.utils.media import as_image
 

@@ -1,49 +1,73 @@
 """What every benchmark is: load, solve, score, reduce."""
 
 import inspect
+import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
+from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.prompts import fill, place_images
+from medgauge.benchmarks.kinds.transcripts import usual_view
+from medgauge.metrics.answers import normalise
 from medgauge.metrics.scores import Metric
-from medgauge.metrics.stats.summary import summarise
+from medgauge.metrics.stats.summary import Summary, summarise
 from medgauge.utils.errors import DataUnavailable
 from medgauge.utils.io.downloads import Local, Source
 from medgauge.utils.media import Image
 from medgauge.utils.tables import read_rows
 from medgauge.utils.types import (
+    Capability,
     Chat,
-    CoordinateSpace,
-    Json,
+    JsonValue,
     Message,
     Outcome,
     Record,
     Replies,
     user,
 )
+from medgauge.utils.types.records import Call
 from medgauge.utils.types.rows import Row
 from medgauge.utils.types.samples import Sample
+from medgauge.utils.types.views import Table, View
+
+_READERS_OF_ROWS = frozenset(["metrics", "reduce", "score_together", "exports", "report_tables"])
 
 
 @dataclass(frozen=True)
-class Options:
-    """The settings that a benchmark may read. It never learns which model it is testing."""
+class Comparison:
+    """A kind's own part of `compare`."""
 
-    variant: str = ""
-    reasoning: bool = False
-    max_images: int | None = None
-    judge_unparsed: bool = False
-    coordinates: CoordinateSpace = "pixels"
-    tolerance: float = 0.0
-    max_pixels: int | None = None
-    columns: Mapping[str, str] = field(default_factory=dict)
-    clinical_metrics: Sequence[str] = ()
+    tables: Sequence[Table]
+    """For the terminal and the paper's files."""
+    figures: Sequence[Table] = ()
+    """For the report, where it is to show other tables than those."""
+    values: Mapping[str, object] = field(default_factory=dict)
+    """Further keys for the benchmark's part of comparison.json."""
+    files: Mapping[str, object] = field(default_factory=dict)
+    """Further JSON files, by name."""
+    note: str = ""
+    warnings: Sequence[str] = ()
+    paired: bool = True
+    """Whether the scores are also tested item by item, as any benchmark's are."""
+
+
+@runtime_checkable
+class MarksAnswers(Protocol):
+    """A kind whose judge holds a text against the gold, by the template `judge`.
+
+    `audit` can test such a judge.
+    """
+
+    def is_judged(self, sample: Sample) -> bool: ...
+
+    async def judged(self, sample: Sample, prediction: str, judge: Chat) -> tuple[bool, str]: ...
 
 
 class Benchmark(ABC):
-    """docs/benchmarks.md describes each attribute and method for those who write a loader."""
+    """docs/reference/python-api.md describes each attribute and method."""
 
     name: str
     aliases: Sequence[str] = ()
@@ -62,6 +86,12 @@ class Benchmark(ABC):
     """Whether the data must stay on this machine."""
     version: int = 1
     """Raised whenever the same replies can get another score."""
+    options: Options
+    """A kind declares options of its own by giving this another annotation."""
+    model_needs: Collection[Capability] = ()
+    """What the tested model must be able to do. Images go without saying."""
+    model_roles: Mapping[str, Collection[Capability]] | Collection[str] = ()
+    """The further models that `Chat.role` gives, with what each must be able to do, if anything."""
     max_new_tokens: int = 512
     needs_judge: bool = False
     judge_temperature: float = 0.0
@@ -72,21 +102,49 @@ class Benchmark(ABC):
     medevalkit_keys: Mapping[str, str] = {}
     """Breakdowns that MedEvalKit's metrics.json has, as {its key: our tag}."""
 
+    brief_rows: bool = False
+    """Whether summing up does without the BULKY keys of a row, which can then wait on disk."""
+
     folder: Path
     """Where the files are. It is set before `rows` is called."""
     is_demo: bool = False
 
     def __init__(self, options: Options) -> None:
-        self.options = options
+        wanted = self.options_type()
+        self.options = options if isinstance(options, wanted) else wanted(**dict(options))
         self.variant = options.variant
         self.prompts = self.default_prompts()
         self.users_prompts: set[str] = set()
         self.prompts_used: set[str] = set()
 
+    @classmethod
+    def options_type(cls) -> type[Options]:
+        for base in cls.__mro__:
+            declared = inspect.get_annotations(base).get("options")
+            if isinstance(declared, str):  # Under `from __future__ import annotations`.
+                declared = {**vars(sys.modules[base.__module__]), **vars(base)}.get(declared)
+            if inspect.isclass(declared) and issubclass(declared, Options):
+                return declared
+        return Options
+
+    @classmethod
+    def reads_whole_rows(cls) -> bool:
+        """`brief_rows` cannot vouch for a method that a subclass has written since."""
+        for base in cls.__mro__:
+            if "brief_rows" in vars(base):
+                return not cls.brief_rows
+            if _READERS_OF_ROWS & vars(base).keys():
+                break
+        return True
+
     @property
     def home(self) -> Path:
         """The folder of the loader's own file."""
         return Path(inspect.getfile(type(self))).parent
+
+    @property
+    def official_size(self) -> int | None:
+        return self.variants[self.variant] if self.variant else self.size
 
     # Load
 
@@ -149,6 +207,10 @@ class Benchmark(ABC):
         """The most model calls and judge calls that the sample can need, for --dry_run."""
         return 1, 0
 
+    def most_role_calls(self, sample: Sample) -> Mapping[str, int]:
+        """The same for each of `model_roles`. Default: as many as the model gets."""
+        return dict.fromkeys(self.model_roles, self.most_calls(sample)[0])
+
     def ideal_replies(self, sample: Sample) -> Sequence[str]:
         """What a perfect model says, call by call. The test of every benchmark plays it."""
         return [sample.answer]
@@ -162,10 +224,51 @@ class Benchmark(ABC):
     def metrics(self) -> Mapping[str, Metric]:
         """The scores by name, the headline first."""
 
-    def reduce(self, records: Sequence[Record]) -> Json:
+    def reduce(self, records: Sequence[Record]) -> Summary:
         """The content of metrics.json. Its `notes` and `warnings` are shown with the scores."""
         return summarise(records, self.metrics(), self.medevalkit_keys)
 
     def exports(self, records: Sequence[Record]) -> Mapping[str, object]:
         """Further JSON files for the result folder, by relative path."""
         return {}
+
+    def judge_notes(self, records: Sequence[Record], scorer: str) -> list[str]:
+        """What to say of the judge's part. `scorer` names it, or what stood in for it."""
+        return [f"Free-text answers are scored by {scorer}."]
+
+    # Show
+
+    def report_view(self, record: Record, transcript: Sequence[Call]) -> View | None:
+        """How the report shows a row. None is the prompt, the gold and the reply."""
+        return usual_view(transcript)
+
+    def report_tables(self, records: Sequence[Record]) -> Sequence[Table]:
+        """Tables for the benchmark's section of the report, from the scored records."""
+        return ()
+
+    def methods_phrases(self) -> Sequence[str]:
+        """Phrases for the methods paragraph. Default: each option of the kind's own."""
+        return [f"{name} {value}" for name, value in self.comparison_settings().items()]
+
+    # Compare
+
+    def comparison_settings(self) -> Mapping[str, JsonValue]:
+        """What two runs must share for a fair comparison. `compare` warns where they differ."""
+        return self.options.model_dump(mode="json", exclude=set(Options.model_fields))
+
+    @classmethod
+    def compare_runs(cls, name: str, runs: Mapping[str, Sequence[Record]]) -> Comparison | None:
+        """From each run's saved rows. None leaves only the paired tests of the scores."""
+        return None
+
+    # Stress tests
+
+    def rotate_options(self, sample: Sample) -> Sample | None:
+        """The sample with its options under other letters, where it has any that can move."""
+        return None
+
+    def stress_answer(self, record: Record) -> Hashable:
+        """What the model answered, in a form that stays the same under a stress test."""
+        if record["prediction"] is None:
+            return record["response"] if record["status"] == "ok" else None
+        return normalise(record["prediction"])

@@ -5,15 +5,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from medgauge.benchmarks.kinds.base import Benchmark
+from medgauge.benchmarks.kinds.grounding_views import steps_of, task_ends, task_view
+from medgauge.benchmarks.kinds.options import Options
 from medgauge.metrics.parsing import points
 from medgauge.metrics.scores import Mean, Metric, Ratio
 from medgauge.metrics.scoring import hits
+from medgauge.metrics.scoring.hits import Step
 from medgauge.metrics.scoring.spaces import space_warning
-from medgauge.metrics.stats.summary import estimates, scored
+from medgauge.metrics.stats.summary import Summary, estimates, extended
 from medgauge.utils.errors import CallFailed, DataError
 from medgauge.utils.types import (
     Chat,
-    Json,
+    CoordinateSpace,
+    JsonValue,
     Message,
     Outcome,
     Record,
@@ -21,9 +25,13 @@ from medgauge.utils.types import (
     Reply,
     Request,
     Sampling,
+    scored,
     status_of,
 )
+from medgauge.utils.types.records import Call
 from medgauge.utils.types.samples import Sample
+from medgauge.utils.types.values import Amount, Count
+from medgauge.utils.types.views import Table, View
 
 TASK = """\
 This screenshot is {width} pixels wide and {height} pixels high.
@@ -35,16 +43,28 @@ BARE = "Reply with only that point, as (x, y)."
 REASONED = r"Think it through, then end with that point as \boxed{(x, y)}."
 
 SCORES: dict[str, Metric] = {
-    "tca": Mean("tca"),
-    "shr": Ratio("hits", "attempted"),
-    "shr_all_steps": Ratio("hits", "steps"),
-    "s1a": Mean("s1a"),
-    "wps": Mean("wps", bounds=(0.0, 1 / (1 - hits.PREFIX_DECAY))),
+    "tca": Mean("tca", description="Task completion accuracy: the share of tasks with no miss."),
+    "shr": Ratio("hits", "attempted", description="Step hit rate: hits over the steps attempted."),
+    "shr_all_steps": Ratio("hits", "steps", description="Hits over all steps, reached or not."),
+    "s1a": Mean("s1a", description="Step-1 accuracy: the share of tasks whose first step is hit."),
+    "wps": Mean(
+        "wps",
+        bounds=(0.0, 1 / (1 - hits.PREFIX_DECAY)),
+        description="Weighted prefix score: 1 for the first hit, 0.8 for the second, and so on.",
+    ),
 }
 PREFIX_SCORES: dict[str, Metric] = {
     "correct_prefix": Mean("hits", bounds=(0.0, math.inf)),
     "wps_normalised": Mean("wps_normalised"),
 }
+
+
+class GroundingOptions(Options):
+    coordinates: CoordinateSpace = "pixels"
+    """How a point is read. A model's family may have another default."""
+    tolerance: Amount = 0.0
+    """Pixels by which a point may miss its box."""
+    max_pixels: Count | None = None
 
 
 class _Interrupted(list[Reply]):
@@ -62,6 +82,7 @@ class Grounding(Benchmark):
     right and bottom in fractions of the image. Its other keys are copied to the step's result.
     """
 
+    options: GroundingOptions
     optional_fields = ["width", "height"]
 
     def default_prompts(self) -> dict[str, str]:
@@ -81,7 +102,7 @@ class Grounding(Benchmark):
         replies: list[Reply] = []
         for index in range(len(sample.images)):
             try:
-                replies.append(await model.ask(*self._messages(sample, index)))
+                replies.append(await model.ask(*self._messages(sample, index), fresh=False))
             except CallFailed as error:
                 return _Interrupted(replies, error)
             if not self._step(sample, index, replies[-1])["hit"]:
@@ -101,12 +122,12 @@ class Grounding(Benchmark):
 
     async def score(self, sample: Sample, replies: Replies, judge: Chat | None) -> Outcome:
         steps = [self._step(sample, index, reply) for index, reply in enumerate(replies)]
-        details: Json = {"task": sample.question, "steps": steps}
+        details = {"task": sample.question, "steps": steps}
         if isinstance(replies, _Interrupted):
             steps.append(self._unanswered(sample, len(steps)))
-            return Outcome("failed", details=details | {"error": replies.error})
-        hit, total = sum(step["hit"] for step in steps), len(sample.images)
-        scores = {
+            return Outcome("failed", details={**details, "error": replies.error})
+        hit, total = sum(bool(step["hit"]) for step in steps), len(sample.images)
+        scores: dict[str, float] = {
             "tca": float(hit == total),
             "s1a": float(hit > 0),
             "wps": hits.weighted_prefix(hit),
@@ -119,9 +140,8 @@ class Grounding(Benchmark):
         prediction = _tally(hit, total) if status == "ok" else None
         return Outcome(status, prediction, hit == total, scores, details)
 
-    def _unanswered(self, sample: Sample, index: int) -> Json:
-        step = sample.data["steps"][index]
-        unknown = ("response", "stated_point", "space", "point", "hit", "failure_type")
+    def _unanswered(self, sample: Sample, index: int) -> Step:
+        step: Step = sample.data["steps"][index]
         return {
             **step,
             "image": index,
@@ -129,10 +149,15 @@ class Grounding(Benchmark):
             "difficulty": hits.difficulty(step["box"]),
             "prompt": Request(self._messages(sample, index), Sampling(0)).text,
             "status": "failed",
-            **dict.fromkeys(unknown),
+            "response": None,
+            "stated_point": None,
+            "space": None,
+            "point": None,
+            "hit": None,
+            "failure_type": None,
         }
 
-    def _step(self, sample: Sample, index: int, reply: Reply) -> Json:
+    def _step(self, sample: Sample, index: int, reply: Reply) -> Step:
         step = self._unanswered(sample, index)
         size, box = step["image_size"], step["box"]
         resized = next(iter(reply.image_sizes), points.qwen_size(size, self.options.max_pixels))
@@ -145,7 +170,8 @@ class Grounding(Benchmark):
         hit = point is not None and hits.is_hit(point, box, size, self.options.tolerance)
         if reply.reasoning:
             step["reasoning"] = reply.reasoning
-        return step | {
+        return {
+            **step,
             "status": status_of(reply, answered=point is not None),
             "response": reply.text,
             "hit": hit,
@@ -168,10 +194,10 @@ class Grounding(Benchmark):
     def metrics(self) -> Mapping[str, Metric]:
         return SCORES
 
-    def reduce(self, records: Sequence[Record]) -> Json:
+    def reduce(self, records: Sequence[Record]) -> Summary:
         summary = super().reduce(records)
         tasks = scored(records)
-        summary["diagnostics"] = {"overall": _diagnostics(tasks)} | {
+        by_tag = {
             tag: {v: _diagnostics([t for t in tasks if t["tags"].get(tag) == v]) for v in values}
             for tag, values in summary["breakdowns"].items()
         }
@@ -181,16 +207,31 @@ class Grounding(Benchmark):
         )
         if warning := space_warning(steps_of(tasks), space):
             summary["warnings"].append(warning)
-        return summary
+        return extended(summary, {"diagnostics": {"overall": _diagnostics(tasks), **by_tag}})
+
+    def report_view(self, record: Record, transcript: Sequence[Call]) -> View | None:
+        return task_view(record)
+
+    def report_tables(self, records: Sequence[Record]) -> Sequence[Table]:
+        return task_ends(records)
+
+    def methods_phrases(self) -> Sequence[str]:
+        return reading_of_points(self.options.coordinates, self.options.tolerance)
+
+    def comparison_settings(self) -> Mapping[str, JsonValue]:
+        of_the_model = ("coordinates", "max_pixels")
+        return {
+            name: v for name, v in super().comparison_settings().items() if name not in of_the_model
+        }
 
 
-def steps_of(tasks: Sequence[Record]) -> list[Json]:
-    return [step for task in tasks for step in task["steps"]]
+def reading_of_points(space: object, tolerance: object) -> list[str]:
+    return [f"points read as {space}", f"a tolerance of {tolerance:g} pixels"]
 
 
-def _diagnostics(tasks: Sequence[Record]) -> Json:
+def _diagnostics(tasks: Sequence[Record]) -> dict[str, object]:
     totals = {key: sum(t["scores"][key] for t in tasks) for key in ("hits", "attempted", "steps")}
-    return totals | estimates(tasks, PREFIX_SCORES) | hits.failure_statistics(steps_of(tasks))
+    return {**totals, **estimates(tasks, PREFIX_SCORES), **hits.failure_statistics(steps_of(tasks))}
 
 
 def _tally(hit: int, total: int) -> str:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from medgauge.benchmarks.kinds.base import Benchmark, Options
+from medgauge.benchmarks.kinds.base import Benchmark
+from medgauge.benchmarks.kinds.options import Options
 
 
 class OwnFile(Benchmark):

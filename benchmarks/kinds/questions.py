@@ -1,9 +1,11 @@
 """One question, one reply: multiple choice, yes/no and short answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 
 from medgauge.benchmarks.kinds.base import Benchmark
+from medgauge.benchmarks.kinds.confusion import confusion_tables
+from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.question_prompts import (
     FORMS,
     LANGUAGES,
@@ -13,14 +15,26 @@ from medgauge.benchmarks.kinds.question_prompts import (
 from medgauge.metrics import answers
 from medgauge.metrics.parsing.verdicts import quoted, read_stated, read_verdict
 from medgauge.metrics.scores import Mean, Metric
+from medgauge.metrics.scoring.rotation import rotation
 from medgauge.metrics.scoring.tallies import closed_and_open, same_text
-from medgauge.metrics.stats.baselines import baselines
-from medgauge.metrics.stats.summary import scored
-from medgauge.utils.errors import CallFailed, DataError
-from medgauge.utils.types import Chat, Json, Outcome, Record, Replies, Reply, status_of, user
+from medgauge.metrics.stats.baselines import Accuracy
+from medgauge.metrics.stats.summary import Summary, extended
+from medgauge.utils.errors import CallFailed, DataError, SettingsError
+from medgauge.utils.types import (
+    Chat,
+    Outcome,
+    Record,
+    Replies,
+    Reply,
+    scored,
+    status_of,
+    user,
+)
 from medgauge.utils.types.samples import Sample
+from medgauge.utils.types.views import Table
 
 FREE_TEXT = ("closed", "open")
+LETTERED = ("choice", "multi")
 
 JUDGE = """\
 You are marking an answer to a medical question against a reference answer.
@@ -48,10 +62,22 @@ Reply: {reply}
 Close with a line that is STATED: followed by the letter or letters. If the reply declines, \
 hedges or names none of them, put NONE in place of the letter."""
 
-ACCURACY: dict[str, Metric] = {"accuracy": Mean("accuracy")}
+ACCURACY: dict[str, Metric] = {"accuracy": Accuracy()}
 SHORT_ANSWER_SCORES: dict[str, Metric] = {
-    name: Mean(name) for name in ("accuracy", "closed_accuracy", "open_accuracy", "open_f1")
+    **ACCURACY,
+    "closed_accuracy": Mean("closed_accuracy", description="Accuracy on the closed questions."),
+    "open_accuracy": Mean("open_accuracy", description="Accuracy on the open questions."),
+    "open_f1": Mean("open_f1", description="The mean F1 of an open answer's words and the gold's."),
 }
+
+
+class QuestionOptions(Options):
+    judge_unparsed: bool = False
+    """Let the judge read the choice and yes/no replies that the rules could not."""
+
+    def check(self, *, has_judge: bool) -> None:
+        if self.judge_unparsed and not has_judge:
+            raise SettingsError("--judge_unparsed needs --use_llm_judge True.")
 
 
 class Questions(Benchmark):
@@ -61,6 +87,8 @@ class Questions(Benchmark):
     closed and open: text, right if it equals the gold once both are normalised, else judged.
     """
 
+    options: QuestionOptions
+    brief_rows = True
     judged_forms: Sequence[str] = FREE_TEXT
     """The forms on which the judge reviews an answer that `matches` refuses."""
     fewest_options = 2
@@ -98,10 +126,10 @@ class Questions(Benchmark):
         reading = _read(sample, reply)
         prediction = reading.value
         status = status_of(reply, answered=prediction is not None)
-        details: Json = {"form": sample.form, "rule": reading.rule}
+        details: dict[str, str | None] = {"form": sample.form, "rule": reading.rule}
         correct = status == "ok" and self.matches(sample, prediction or "")
         try:
-            if judge and sample.form in self.judged_forms and status == "ok" and not correct:
+            if judge and self.is_judged(sample) and status == "ok" and not correct:
                 correct, details["judge"] = await self.judged(sample, prediction or "", judge)
             elif judge and status == "unparsed" and self._judge_reads(sample, reply):
                 prediction, details["judge"] = await self._read_by_judge(sample, reply, judge)
@@ -118,6 +146,9 @@ class Questions(Benchmark):
         if sample.form in FREE_TEXT:
             return same_text(prediction, sample.answer)
         return prediction == sample.answer
+
+    def is_judged(self, sample: Sample) -> bool:
+        return sample.form in self.judged_forms
 
     async def judged(self, sample: Sample, prediction: str, judge: Chat) -> tuple[bool, str]:
         """The judge's verdict, and its whole reply."""
@@ -158,14 +189,51 @@ class Questions(Benchmark):
 
     def most_calls(self, sample: Sample) -> tuple[int, int]:
         reads = self.options.judge_unparsed and sample.form not in FREE_TEXT
-        return 1, int(reads or sample.form in self.judged_forms)
+        return 1, int(reads or self.is_judged(sample))
 
-    def reduce(self, records: Sequence[Record]) -> Json:
-        return super().reduce(records) | {"baselines": baselines(scored(records))}
+    def reduce(self, records: Sequence[Record]) -> Summary:
+        summary = super().reduce(records)
+        if "baselines" not in summary:  # A loader may have its own `Mean("accuracy")`.
+            summary["baselines"] = Accuracy().baselines(scored(records))
+        return summary
+
+    def judge_notes(self, records: Sequence[Record], scorer: str) -> list[str]:
+        notes = []
+        if self.options.judge_unparsed:
+            read = sum(record.get("rule") == "judge" for record in records)
+            notes.append(f"{read} replies that no rule could read went to {scorer}.")
+        if any(record.get("form") in self.judged_forms for record in records):
+            notes += super().judge_notes(records, scorer)
+        return notes
+
+    def report_tables(self, records: Sequence[Record]) -> Sequence[Table]:
+        return confusion_tables(records)
+
+    def methods_phrases(self) -> Sequence[str]:
+        own = [fact for fact in super().methods_phrases() if not fact.startswith("judge_unparsed ")]
+        return own + ["unread replies read by the judge"] * self.options.judge_unparsed
+
+    def rotate_options(self, sample: Sample) -> Sample | None:
+        if sample.form not in LETTERED:
+            return None
+        moves = rotation(sample.question, sample.options)
+        options = {moves[letter]: text for letter, text in sample.options.items()}
+        answer = "".join(sorted(moves[letter] for letter in sample.answer))
+        return (
+            None if options == sample.options else replace(sample, options=options, answer=answer)
+        )
+
+    def stress_answer(self, record: Record) -> Hashable:
+        """An option counts by its text, since its letter may have changed."""
+        if record["prediction"] and record.get("form") in LETTERED:
+            return frozenset(record["options"][letter] for letter in record["prediction"])
+        return super().stress_answer(record)
 
 
 class MultipleChoice(Questions):
     """Accuracy over lettered options. Give `form="multi"` where several may be right."""
+
+    brief_rows = True
 
     def form_of(self, sample: Sample) -> str:
         return "choice"
@@ -177,11 +245,13 @@ class MultipleChoice(Questions):
 class ShortAnswer(Questions):
     """Closed and open questions, scored together and apart."""
 
+    brief_rows = True
+
     def metrics(self) -> Mapping[str, Metric]:
         return SHORT_ANSWER_SCORES
 
-    def reduce(self, records: Sequence[Record]) -> Json:
-        return super().reduce(records) | closed_and_open(records)
+    def reduce(self, records: Sequence[Record]) -> Summary:
+        return extended(super().reduce(records), closed_and_open(records))
 
 
 def _listed(options: Mapping[str, str]) -> str:

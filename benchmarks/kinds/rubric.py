@@ -4,12 +4,14 @@ import asyncio
 import json
 import math
 from collections.abc import Mapping, Sequence
+from typing import cast
 
 from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.metrics.answers import visible
 from medgauge.metrics.scores import Metric
 from medgauge.metrics.scoring import rubric
-from medgauge.metrics.stats.summary import scored
+from medgauge.metrics.scoring.rubric import Criterion, Grade, GradedRecord
+from medgauge.metrics.stats.summary import Summary, extended
 from medgauge.utils.errors import CallFailed, DataError
 from medgauge.utils.types import (
     Chat,
@@ -18,10 +20,13 @@ from medgauge.utils.types import (
     Outcome,
     Record,
     Replies,
+    scored,
     status_of,
     user,
 )
+from medgauge.utils.types.records import Call
 from medgauge.utils.types.samples import Sample
+from medgauge.utils.types.views import Text, View
 
 ROLES = ("system", "user", "assistant")
 GRADER_SYSTEM = "You are a careful assistant."
@@ -97,17 +102,17 @@ class Rubric(Benchmark):
         if status == "ok":
             grades = await self._grades(sample, text, judge)
         else:
-            grades = [criterion | {"met": False} for criterion in sample.data["criteria"]]
+            grades = [_graded(criterion, met=False) for criterion in _criteria(sample)]
         if failed := next((grade for grade in grades if "error" in grade), None):
-            details = {"criteria": grades, "error": failed["error"], "judge": failed["judge"]}
-            return Outcome("judge_failed", text, details=details)
+            why = {"criteria": grades, "error": failed["error"], "judge": failed["judge"]}
+            return Outcome("judge_failed", text, details=why)
         details = {"criteria": grades, "tag_scores": rubric.tag_scores(grades, sample.data["tags"])}
         scores = {"score": rubric.row_score(grades)}
         return Outcome(status, text if status == "ok" else None, None, scores, details)
 
-    async def _grades(self, sample: Sample, reply: str, judge: Chat) -> list[Json]:
+    async def _grades(self, sample: Sample, reply: str, judge: Chat) -> list[Grade]:
         """Every call runs to its end whatever befalls the others, since each is paid for."""
-        calls = (self._grade(sample, reply, each, judge) for each in sample.data["criteria"])
+        calls = (self._grade(sample, reply, each, judge) for each in _criteria(sample))
         grades = []
         for result in await asyncio.gather(*calls, return_exceptions=True):
             if isinstance(result, BaseException):
@@ -115,7 +120,7 @@ class Rubric(Benchmark):
             grades.append(result)
         return grades
 
-    async def _grade(self, sample: Sample, reply: str, criterion: Json, judge: Chat) -> Json:
+    async def _grade(self, sample: Sample, reply: str, criterion: Criterion, judge: Chat) -> Grade:
         turns = (f"{turn['role']}: {_quoted(turn['content'])}" for turn in sample.data["turns"])
         text = self.prompt(
             "grader",
@@ -126,10 +131,12 @@ class Rubric(Benchmark):
         )
         messages = Message("system", (self.prompt("grader_system"),)), user(text)
         try:
-            said = await judge.ask(*messages, check=lambda r: rubric.read_met(r.text) is not None)
+            said = await judge.ask(
+                *messages, check=lambda r: rubric.read_met(r.text) is not None, fresh=False
+            )
         except CallFailed as error:
-            return criterion | {"met": None, "judge": error.last_reply, "error": str(error)}
-        return criterion | {"met": rubric.read_met(said.text), "judge": said.text}
+            return _graded(criterion, met=None, judge=error.last_reply, error=str(error))
+        return _graded(criterion, met=rubric.read_met(said.text), judge=said.text)
 
     def most_calls(self, sample: Sample) -> tuple[int, int]:
         return 1, len(sample.data["criteria"])
@@ -140,11 +147,9 @@ class Rubric(Benchmark):
     def metrics(self) -> Mapping[str, Metric]:
         return {"score": rubric.SCORE}
 
-    def reduce(self, records: Sequence[Record]) -> Json:
+    def reduce(self, records: Sequence[Record]) -> Summary:
         summary, usable = super().reduce(records), scored(records)
         summary["breakdowns"] |= rubric.breakdowns(usable)
-        summary["score"] = summary["scores"]["score"]["value"]
-        summary["final_metrics"] = rubric.final_metrics(usable)
         own = self.prompts["grader"] == GRADER
         summary["notes"].append(OWN_WORDING if own else REPLACED_WORDING)
         if cut := sum(r["status"] == "ok" and r["finish"] == "length" for r in records):
@@ -152,19 +157,45 @@ class Rubric(Benchmark):
                 f"{cut} of {len(records)} replies hit the token limit, and were graded as far as "
                 "they got. Raise --max_new_tokens."
             )
-        return summary
+        score = summary["scores"]["score"]["value"]
+        return extended(summary, {"score": score, "final_metrics": rubric.final_metrics(usable)})
+
+    def report_view(self, record: Record, transcript: Sequence[Call]) -> View | None:
+        return grades_view(record)
 
 
-def _turn(turn: Json) -> Json:
+def grades_view(record: Record) -> View:
+    words = {True: "Met", False: "Not met", None: "Not graded"}
+    return View(
+        more=[
+            Text(
+                f"{words[grade['met']]} ({grade['points']:+g}): {grade['criterion']}",
+                grade.get("judge") or "The judge gave no reason.",
+                folded=True,
+            )
+            for grade in cast(GradedRecord, record)["criteria"]
+        ]
+    )
+
+
+def _graded(criterion: Criterion, **verdict: bool | str | None) -> Grade:
+    return cast(Grade, {**criterion, **verdict})
+
+
+def _criteria(sample: Sample) -> list[Criterion]:
+    return list(sample.data["criteria"])
+
+
+def _turn(turn: Json) -> dict[str, str]:
     role, content = turn.get("role"), turn.get("content")
-    if role not in ROLES:
+    if not isinstance(role, str) or role not in ROLES:
         raise DataError(f"the role {role!r} is none of {', '.join(ROLES)}")
     if not isinstance(content, str):
         raise DataError("a turn's content must be text")
     return {"role": role, "content": content}
 
 
-def _criterion(entry: Json) -> Json:
+def _criterion(entry: Json) -> Criterion:
     text, points = entry.get("criterion"), entry.get("points")
     if not isinstance(text, str) or not text.strip():
         raise DataError("a criterion has no text")

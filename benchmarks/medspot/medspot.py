@@ -1,12 +1,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import cast
 
 from medgauge.benchmarks import DataError, Hub, Row, Sample, image_in
-from medgauge.benchmarks.kinds.grounding import PREFIX_SCORES, SCORES, Grounding, steps_of
+from medgauge.benchmarks.kinds.grounding import PREFIX_SCORES, SCORES, Grounding
+from medgauge.benchmarks.kinds.grounding_views import TaskRecord, steps_of
 from medgauge.metrics.scoring import hits
-from medgauge.metrics.stats.summary import scored
 from medgauge.utils.tables import read_json
-from medgauge.utils.types import Json, Record
+from medgauge.utils.types import Json, JsonValue, Record, scored
 
 SUFFIX = "_Annotation.json"
 ANNOTATIONS = f"Annotations/*{SUFFIX}"
@@ -52,7 +53,7 @@ class MedSpot(Grounding):
         steps = [_step(step) for step in row["steps"] if step["actions"]]
         return Sample(
             row["task_overview"],
-            images=[image_in(row.file.parents[1], step["image_path"]) for step in steps],
+            images=[image_in(row.file.parents[1], str(step["image_path"])) for step in steps],
             id=name,
             group=name,
             tags={"application": application},
@@ -79,7 +80,7 @@ class MedSpot(Grounding):
         return files
 
 
-def _step(step: Json) -> Json:
+def _step(step: Json) -> dict[str, JsonValue]:
     """Of a step with several actions or instructions, the first counts."""
     instruction = step["instruction"]
     if isinstance(instruction, dict):
@@ -125,23 +126,23 @@ def _authors_files(records: Sequence[Record]) -> dict[str, object]:
     }
 
 
-def _task_result(task: Record) -> Json:
+def _task_result(task: Record) -> dict[str, object]:
     same = ("step_id", "hit", "failure_type", "difficulty", "image_path")
     return {
         "id": task["id"],
         "repeat": task["repeat"],
-        "task_overview": task["task"],
-        "completed": int(task["correct"]),
+        "task_overview": cast(TaskRecord, task)["task"],
+        "completed": int(bool(task["correct"])),
         "correct_steps": task["scores"]["hits"],
         "num_steps": task["scores"]["steps"],
         "weighted_prefix_score": task["scores"]["wps"],
         "steps": [
-            {key: step[key] for key in same}
+            {key: step.get(key) for key in same}
             | {
                 "pred_point": step["point"],
                 "raw_output": step["response"],
                 "gt_bbox_area": hits.area(step["box"]),
             }
-            for step in task["steps"]
+            for step in steps_of([task])
         ],
     }

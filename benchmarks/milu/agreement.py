@@ -1,52 +1,64 @@
-"""Agreement between runs on lecture slides, for `compare`. docs/milu.md defines each figure."""
+"""Agreement between runs on lecture slides, for `compare`."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
-from pathlib import Path
+from typing import cast
 
+from medgauge.benchmarks.kinds.base import Comparison
+from medgauge.benchmarks.milu.agreement_tables import (
+    FIGURES,
+    Agreement,
+    Means,
+    paper_tables,
+    report_tables,
+)
 from medgauge.benchmarks.milu.items import TASKS, Task
 from medgauge.benchmarks.milu.overlap import MODES, Answer, consensus, defined_mean
-from medgauge.metrics.stats.summary import scored
-from medgauge.results.folders import Result
+from medgauge.benchmarks.milu.rows import SlideRecord
 from medgauge.utils.errors import DataError
-from medgauge.utils.io.files import write_json
-from medgauge.utils.types import Json, Record
+from medgauge.utils.types import Record, scored
 
 NOTE = (
     "These figures are agreement between models, not accuracy: there is no answer key, and "
     "models can agree on what is wrong."
 )
-FIGURES = {"concepts": "concept_jaccard", "triples": "triple_f1"}
 
-Slide = Mapping[str, Record]
+Runs = Mapping[str, Sequence[Record]]
+Slide = Mapping[str, SlideRecord]
 """One slide's row in each run."""
-Table = tuple[str, list[str], list[list[str]]]
 
 
-def applies_to(result: Result) -> bool:
-    return all(f"coverage_{task}" in result.metrics.get("scores", {}) for task in FIGURES)
-
-
-def compare_agreement(name: str, runs: Mapping[str, Result], output: Path) -> Json:
-    """The benchmark's part of comparison.json. The consensus goes to <name>-consensus.json."""
+def compare_agreement(name: str, runs: Runs) -> Comparison:
     slides = _common_slides(name, runs)
-    write_json(output / f"{name}-consensus.json", [_consensus_row(slide) for slide in slides])
-    return {
-        **{mode: _figures(mode, list(runs), slides) for mode in MODES},
-        "n": len(slides),
-        "note": NOTE,
-        "warnings": _warnings(runs, len(slides)),
+    modes = {mode: _figures(mode, list(runs), slides) for mode in MODES}
+    saved = {
+        mode: {
+            "coverage": figures.coverage,
+            "pairs": [{"a": a, "b": b, **means} for (a, b), means in figures.pairs.items()],
+            "consensus": figures.consensus,
+            "lectures": figures.lectures,
+        }
+        for mode, figures in modes.items()
     }
+    return Comparison(
+        paper_tables(name, modes, len(slides)),
+        figures=report_tables(list(runs), modes, len(slides)),
+        values={**saved, "n": len(slides)},
+        files={f"{name}-consensus.json": [_consensus_row(slide) for slide in slides]},
+        note=NOTE,
+        warnings=_warnings(runs, len(slides)),
+        paired=False,
+    )
 
 
-def _common_slides(name: str, runs: Mapping[str, Result]) -> list[Slide]:
+def _common_slides(name: str, runs: Runs) -> list[Slide]:
     """A slide whose call failed has no row here, since a failure is not an empty answer."""
-    by_id: dict[str, dict[str, Record]] = defaultdict(dict)
-    for run, result in runs.items():
-        for record in scored(result.records):
+    by_id: dict[str, dict[str, SlideRecord]] = defaultdict(dict)
+    for run, records in runs.items():
+        for record in scored(records):
             if record["repeat"] == 0:
-                by_id[record["id"]][run] = record
+                by_id[record["id"]][run] = cast(SlideRecord, record)
     common = {key: slide for key, slide in by_id.items() if len(slide) == len(runs)}
     if not common:
         raise DataError(f"{name}: no slide was scored in all of {', '.join(runs)}.")
@@ -59,53 +71,50 @@ def _common_slides(name: str, runs: Mapping[str, Result]) -> list[Slide]:
     return list(common.values())
 
 
-def _warnings(runs: Mapping[str, Result], common: int) -> list[str]:
+def _warnings(runs: Runs, common: int) -> list[str]:
     warnings = []
-    sizes = {run: len({record["id"] for record in result.records}) for run, result in runs.items()}
+    sizes = {run: len({record["id"] for record in records}) for run, records in runs.items()}
     if max(sizes.values()) > common:
         each = ", ".join(f"{run} has {size:,}" for run, size in sizes.items())
         warnings.append(f"Agreement uses the {common:,} slides scored in every run ({each}).")
-    for run, result in runs.items():
-        if failed := len(result.records) - len(scored(result.records)):
+    for run, records in runs.items():
+        if failed := len(records) - len(scored(records)):
             warnings.append(f"{run}: {failed:,} rows failed and are left out. Run it again.")
-        if any(record["repeat"] for record in result.records):
+        if any(record["repeat"] for record in records):
             warnings.append(f"{run} has repeats, and agreement uses only the first.")
     if len(runs) < 3:
         warnings.append("The corrected consensus leaves the scored run out, so it needs 3 runs.")
     return warnings
 
 
-def _answer(record: Record, task: str, mode: str) -> Answer:
-    keys = record["tasks"][task][mode]
+def _answer(record: SlideRecord, task: str, mode: str) -> Answer:
+    result = record["tasks"][task]
+    keys = result["paper"] if mode == "paper" else result["corrected"]
     return None if keys is None else frozenset(map(tuple, keys))
 
 
-def _figures(mode: str, runs: Sequence[str], slides: Sequence[Slide]) -> Json:
+def _figures(mode: str, runs: Sequence[str], slides: Sequence[Slide]) -> Agreement:
     lectures: dict[str, list[Slide]] = defaultdict(list)
     for slide in slides:
         lectures[slide[runs[0]]["tags"]["lecture"]].append(slide)
-    return {
-        "coverage": {run: _coverage(mode, run, slides) for run in runs},
-        "pairs": _pairs(mode, runs, slides),
-        "consensus": {run: _with_consensus(mode, run, slides) for run in runs},
-        "lectures": {name: _lecture(mode, runs, part) for name, part in lectures.items()},
-    }
+    return Agreement(
+        coverage={run: _coverage(mode, run, slides) for run in runs},
+        pairs={(a, b): _pair(mode, a, b, slides) for a, b in combinations(runs, 2)},
+        consensus={run: _with_consensus(mode, run, slides) for run in runs},
+        lectures={name: _lecture(mode, runs, part) for name, part in lectures.items()},
+    )
 
 
-def _coverage(mode: str, run: str, slides: Sequence[Slide]) -> Json:
+def _coverage(mode: str, run: str, slides: Sequence[Slide]) -> Means:
     covered = {t: sum(_answer(s[run], t, mode) is not None for s in slides) for t in FIGURES}
-    return {task: count / len(slides) for task, count in covered.items()} | {"n": len(slides)}
+    return {**{task: count / len(slides) for task, count in covered.items()}, "n": len(slides)}
 
 
-def _pairs(mode: str, runs: Sequence[str], slides: Sequence[Slide]) -> list[Json]:
-    return [{"a": a, "b": b, **_pair(mode, a, b, slides)} for a, b in combinations(runs, 2)]
-
-
-def _pair(mode: str, a: str, b: str, slides: Sequence[Slide]) -> Json:
+def _pair(mode: str, a: str, b: str, slides: Sequence[Slide]) -> Means:
     return _means(mode, a, slides, lambda slide, task: _answer(slide[b], task, mode))
 
 
-def _with_consensus(mode: str, run: str, slides: Sequence[Slide]) -> Json:
+def _with_consensus(mode: str, run: str, slides: Sequence[Slide]) -> Means:
     def reference(slide: Slide, task: str) -> Answer:
         others = [_answer(record, task, mode) for name, record in slide.items() if name != run]
         return MODES[mode].reference(_answer(slide[run], task, mode), others)
@@ -115,27 +124,27 @@ def _with_consensus(mode: str, run: str, slides: Sequence[Slide]) -> Json:
 
 def _means(
     mode: str, run: str, slides: Sequence[Slide], other: Callable[[Slide, str], Answer]
-) -> Json:
-    means: Json = {}
+) -> Means:
+    means: Means = {}
     for task, overlap in MODES[mode].overlaps.items():
         values = (overlap(_answer(s[run], task, mode), other(s, task)) for s in slides)
         means[FIGURES[task]], means[f"n_{task}"] = defined_mean(values)
     return means
 
 
-def _lecture(mode: str, runs: Sequence[str], slides: Sequence[Slide]) -> Json:
-    pairs = _pairs(mode, runs, slides)
+def _lecture(mode: str, runs: Sequence[str], slides: Sequence[Slide]) -> Means:
+    pairs = [_pair(mode, a, b, slides) for a, b in combinations(runs, 2)]
     means = {figure: defined_mean(pair[figure] for pair in pairs)[0] for figure in FIGURES.values()}
     return means | {"n": len(slides)}
 
 
-def _consensus_row(slide: Slide) -> Json:
+def _consensus_row(slide: Slide) -> dict[str, object]:
     first = next(iter(slide.values()))
     items = {mode: {t.name: _consensus_items(slide, t, mode) for t in TASKS} for mode in MODES}
     return {"id": first["id"], "lecture": first["tags"]["lecture"], **items}
 
 
-def _consensus_items(slide: Slide, task: Task, mode: str) -> list[Json]:
+def _consensus_items(slide: Slide, task: Task, mode: str) -> list[dict[str, object]]:
     answers = {run: _answer(record, task.name, mode) for run, record in slide.items()}
     return [
         {
@@ -144,42 +153,3 @@ def _consensus_items(slide: Slide, task: Task, mode: str) -> list[Json]:
         }
         for key in sorted(consensus(answers.values()))
     ]
-
-
-def agreement_tables(name: str, comparison: Json) -> list[Table]:
-    """Title, headers and rows of each table, from what `compare_agreement` returned."""
-    coverage = {mode: comparison[mode]["coverage"] for mode in MODES}
-    pairs = {m: {f"{p['a']} / {p['b']}": p for p in comparison[m]["pairs"]} for m in MODES}
-    to_consensus = {mode: comparison[mode]["consensus"] for mode in MODES}
-    lectures = {mode: comparison[mode]["lectures"] for mode in MODES}
-    shares = {task: task for task in FIGURES}
-    overlaps = {"concepts": "concept Jaccard", "triples": "triple F1"}
-
-    def overlap(figures: Json, task: str) -> str:
-        value, n = _number(figures[FIGURES[task]]), figures.get(f"n_{task}")
-        return value if n in (None, comparison["n"]) else f"{value} (n={n})"
-
-    def share(figures: Json, task: str) -> str:
-        return _number(figures[task])
-
-    slides = f"{comparison['n']:,} slides"
-    return [
-        (f"{name}: coverage of {slides}", *_grid("Run", coverage, shares, share)),
-        (f"{name}: agreement of pairs", *_grid("Runs", pairs, overlaps, overlap)),
-        (f"{name}: agreement with the consensus", *_grid("Run", to_consensus, overlaps, overlap)),
-        (f"{name}: agreement by lecture", *_grid("Lecture", lectures, overlaps, overlap)),
-    ]
-
-
-def _grid(
-    first: str, by_mode: Json, labels: Mapping[str, str], cell: Callable[[Json, str], str]
-) -> tuple[list[str], list[list[str]]]:
-    """The two modes side by side."""
-    columns = [(mode, task) for mode in MODES for task in labels]
-    names = by_mode["paper"]
-    rows = [[name, *(cell(by_mode[mode][name], task) for mode, task in columns)] for name in names]
-    return [first, *(f"{mode.title()} {labels[task]}" for mode, task in columns)], rows
-
-
-def _number(value: float | None) -> str:
-    return "-" if value is None else f"{value:.4f}"

@@ -40,7 +40,7 @@ TASKS = (CONCEPTS, TRIPLES)
 class Reading:
     """Of a reply that covers its slide."""
 
-    items: dict[Key, Json]
+    items: dict[Key, dict[str, str]]
     """The first item under each key, in the model's own spelling."""
     dropped: int = 0
 
@@ -75,7 +75,7 @@ def _filtered(
     task: Task, items: Iterable[Json], text: str, normalise: Callable[[str], str]
 ) -> Reading:
     text = normalise(text)
-    kept: dict[Key, Json] = {}
+    kept: dict[Key, dict[str, str]] = {}
     dropped = 0
     for item in items:
         values = {field: normalise(item[field]) for field in task.fields}

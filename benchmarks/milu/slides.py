@@ -1,16 +1,21 @@
-"""Extracting concepts and triples from lecture slides. docs/milu.md is its manual."""
+"""Extracting concepts and triples from lecture slides."""
 
 import json
 from collections.abc import Mapping, Sequence
+from typing import TypedDict, cast
 
-from medgauge.benchmarks.kinds.base import Benchmark
+from medgauge.benchmarks.kinds.base import Benchmark, Comparison
+from medgauge.benchmarks.milu.agreement import compare_agreement
 from medgauge.benchmarks.milu.items import TASKS, Reading, read_as_paper, read_corrected
+from medgauge.benchmarks.milu.rows import SlideRecord, TaskResult, slide_view
 from medgauge.benchmarks.milu.vocabulary import CATEGORIES, PREDICATES
 from medgauge.metrics.answers import visible
 from medgauge.metrics.scores import Mean, Metric
-from medgauge.metrics.stats.summary import scored
-from medgauge.utils.types import Chat, Json, Outcome, Record, Replies, status_of
+from medgauge.metrics.stats.summary import Summary, extended
+from medgauge.utils.types import Chat, Outcome, Record, Replies, scored, status_of
+from medgauge.utils.types.records import Call
 from medgauge.utils.types.samples import Sample
+from medgauge.utils.types.views import View
 
 OPENING = """\
 You teach medical imaging. The picture is one slide of a lecture, and this text goes with it:
@@ -64,8 +69,8 @@ class Slides(Benchmark):
         return [await model.ask(self.turn(prompt, sample.images)) for prompt in prompts]
 
     async def score(self, sample: Sample, replies: Replies, judge: Chat | None) -> Outcome:
-        tasks: Json = {}
-        shown: Json = {}
+        tasks: dict[str, TaskResult] = {}
+        shown = {}
         for task, reply in zip(TASKS, replies, strict=True):
             text = "" if reply.finish == "rejected" else visible(reply.text)
             reading = read_corrected(task, text, sample.question)
@@ -93,10 +98,16 @@ class Slides(Benchmark):
         return [json.dumps({task.name: []}) for task in TASKS]
 
     def metrics(self) -> Mapping[str, Metric]:
-        return {f"coverage_{task.name}": Mean(f"coverage_{task.name}") for task in TASKS}
+        return {
+            f"coverage_{task.name}": Mean(
+                f"coverage_{task.name}",
+                description=f"The share of slides whose {task.name} came as readable JSON.",
+            )
+            for task in TASKS
+        }
 
-    def reduce(self, records: Sequence[Record]) -> Json:
-        summary, rows = super().reduce(records), scored(records)
+    def reduce(self, records: Sequence[Record]) -> Summary:
+        summary, rows = super().reduce(records), cast(list[SlideRecord], scored(records))
         tasks = {task.name: _tally([row["tasks"][task.name] for row in rows]) for task in TASKS}
         kept = " and ".join(f"{t['kept']:,} {name}" for name, t in tasks.items())
         dropped = " and ".join(f"{t['dropped']:,}" for t in tasks.values())
@@ -114,14 +125,28 @@ class Slides(Benchmark):
             summary["warnings"].append(
                 f"{blank:,} slides have no text, so the filter keeps no item of theirs."
             )
-        return summary | {"tasks": tasks}
+        return extended(summary, {"tasks": tasks})
+
+    def report_view(self, record: Record, transcript: Sequence[Call]) -> View | None:
+        return slide_view(record)
+
+    @classmethod
+    def compare_runs(cls, name: str, runs: Mapping[str, Sequence[Record]]) -> Comparison:
+        return compare_agreement(name, runs)
 
 
 def _keys(reading: Reading | None) -> list[list[str]] | None:
     return None if reading is None else [list(key) for key in reading.items]
 
 
-def _tally(answers: Sequence[Json]) -> Json:
+class _Tally(TypedDict):
+    paper_coverage: float | None
+    kept: int
+    dropped: int
+    cut_off: int
+
+
+def _tally(answers: Sequence[TaskResult]) -> _Tally:
     covered = sum(answer["paper"] is not None for answer in answers)
     return {
         "paper_coverage": covered / len(answers) if answers else None,

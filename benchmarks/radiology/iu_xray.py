@@ -6,7 +6,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from medgauge.benchmarks import DataError, Manual, Row, image_in
-from medgauge.benchmarks.kinds.base import Options
+from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.radiology.report import RadiologyReport
 from medgauge.utils.io.downloads import Source, downloaded, unpacked
 from medgauge.utils.media import Image

@@ -5,11 +5,11 @@ from pathlib import Path
 from medgauge.benchmarks import DataError, MultipleChoice, Outcome, Row, Sample, image_in
 from medgauge.benchmarks.imaging.published import folder_or_archive
 from medgauge.benchmarks.radiology.iu_xray import IMAGES, OpenI
-from medgauge.metrics.stats.summary import scored, tally
+from medgauge.metrics.stats.summary import Summary, extended, tally
 from medgauge.utils.errors import DataUnavailable
 from medgauge.utils.io.downloads import unpacked
 from medgauge.utils.tables import read_json
-from medgauge.utils.types import Chat, Json, Record, Replies
+from medgauge.utils.types import Chat, Record, Replies, scored
 
 ORIGIN = "github.com/ChantalMP/Rad-ReStruct"
 COMMIT = "b293158f0c5c1c5fa27dd615c28005eb54d7b1de"
@@ -51,6 +51,7 @@ class Radrestruct(MultipleChoice):
     )
     # A fixed choice may leave nothing to choose.
     fewest_options = 1
+    brief_rows = True
 
     def rows(self) -> Iterator[Row]:
         top = self._top()
@@ -106,11 +107,11 @@ class Radrestruct(MultipleChoice):
         asked = replace(sample, question=sample.question.rpartition("\n")[2])
         return await super().score(asked, replies, judge)
 
-    def reduce(self, records: Sequence[Record]) -> Json:
+    def reduce(self, records: Sequence[Record]) -> Summary:
         single = [r for r in scored(records) if r["tags"]["answer_type"] == "single_choice"]
         others = [r for r in scored(records) if r["tags"]["answer_type"] != "single_choice"]
         parts = {"single_choice": tally(single), "multiple_choice": tally(others)}
-        return super().reduce(records) | parts
+        return extended(super().reduce(records), parts)
 
 
 def _after_history(question: str, history: Sequence[tuple[str, Sequence[str]]]) -> str:

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from medgauge.benchmarks.kinds.base import Benchmark, Options
+from medgauge.benchmarks.kinds.base import Benchmark
+from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.radiology.report_files import study_rows
 from medgauge.metrics.answers import visible
 from medgauge.metrics.parsing.report_text import has_label, report_body, words
@@ -24,11 +25,13 @@ from medgauge.metrics.scoring.report_overlap import (
     overlap_metrics,
     overlap_note,
 )
+from medgauge.metrics.stats.summary import Summary, extended
 from medgauge.utils.errors import DataError, DataUnavailable
 from medgauge.utils.media import Image, image_in
-from medgauge.utils.types import Chat, Json, Outcome, Record, Replies, Reply, status_of
+from medgauge.utils.types import Chat, JsonValue, Outcome, Record, Replies, Reply, status_of
 from medgauge.utils.types.rows import Row
 from medgauge.utils.types.samples import Sample
+from medgauge.utils.types.values import Names
 
 _TASK = "Write the radiology report for this chest X-ray study."
 _BOTH = (
@@ -45,9 +48,15 @@ PROMPTS = {
 }
 
 
+class ReportOptions(Options):
+    clinical_metrics: Names = ()
+    """Model-based scores to add: radgraph, chexbert, ratescore, radcliq or green."""
+
+
 class RadiologyReport(Benchmark):
     """A loader names each variant's files, and reads its authors' own format."""
 
+    options: ReportOptions
     max_new_tokens = 1024
     files: Mapping[str, Sequence[str]]
     """By variant, the glob patterns of the files with its rows. The first that is there is read."""
@@ -60,7 +69,7 @@ class RadiologyReport(Benchmark):
     def __init__(self, options: Options) -> None:
         super().__init__(options)
         self.findings_only = self.variant in self.findings_variants
-        self.clinical = clinical_names(options.clinical_metrics)
+        self.clinical = clinical_names(self.options.clinical_metrics)
         self.scores_with_a_model = bool(self.clinical)
         self._file_read = ""
 
@@ -172,7 +181,7 @@ class RadiologyReport(Benchmark):
             metrics.update(CLINICAL[name].metrics)
         return metrics
 
-    def reduce(self, records: Sequence[Record]) -> Json:
+    def reduce(self, records: Sequence[Record]) -> Summary:
         summary = super().reduce(records)
         sections = "findings" if self.findings_only else "findings and impression"
         origin = self._file_read and f", for the studies of {self._file_read}"
@@ -180,13 +189,21 @@ class RadiologyReport(Benchmark):
         summary["notes"] += [f"{CLINICAL[name].note} (radeval)." for name in self.clinical]
         if summary["rows_scored"] and summary["scores"]["cider"]["value"] is None:
             summary["warnings"].append("CIDEr needs at least two different references.")
-        summary["reports_cut_short"] = cut = sum("cut_short" in record for record in records)
+        cut = sum("cut_short" in record for record in records)
         if cut:
             summary["warnings"].append(
                 f"{cut} of {len(records)} reports were cut at the token limit, and are scored as "
                 "far as they got. Raise --max_new_tokens, unless they repeat themselves."
             )
-        return summary
+        return extended(summary, {"reports_cut_short": cut})
+
+    def comparison_settings(self) -> Mapping[str, JsonValue]:
+        """Further scores change none of the others."""
+        return {
+            name: v
+            for name, v in super().comparison_settings().items()
+            if name != "clinical_metrics"
+        }
 
 
 def _section(row: Row, name: str) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 from medgauge.benchmarks.tables.columns import option_letter
 from medgauge.utils.characters import HALF_A_CHARACTER
 from medgauge.utils.errors import DataError
-from medgauge.utils.io.spool import Shelf
+from medgauge.utils.io.spool import Spool
 from medgauge.utils.media import Image, as_image, image_in
 from medgauge.utils.tables.documents import parse_json
 from medgauge.utils.tables.excel import Converted
@@ -96,20 +96,20 @@ def option_texts(cells: Mapping[str, object]) -> dict[str, str]:
     return bare
 
 
-def with_pictures_on(shelf: Shelf, row: Row) -> Row:
+def with_pictures_on(spool: Spool, row: Row) -> Row:
     """All rows are in memory while the table is surveyed, and a Parquet file's may hold images."""
 
-    def shelved(cell: Any) -> Any:
+    def moved(cell: Any) -> Any:
         if isinstance(cell, list):
-            return list(map(shelved, cell))
+            return list(map(moved, cell))
         if isinstance(cell, dict) and "bytes" in cell:
-            return cell | {"bytes": shelved(cell["bytes"])}
+            return cell | {"bytes": moved(cell["bytes"])}
         if isinstance(cell, bytes) and cell:
             cell = as_image(cell)
-            cell.shelve(shelf)
+            cell.move_to(spool)
         return cell
 
-    row.update({column: shelved(cell) for column, cell in row.items()})
+    row.update({column: moved(cell) for column, cell in row.items()})
     return row
 
 

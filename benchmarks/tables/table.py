@@ -7,8 +7,15 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from medgauge.benchmarks.kinds.base import Options
-from medgauge.benchmarks.kinds.questions import ACCURACY, SHORT_ANSWER_SCORES, Questions
+from pydantic import Field
+
+from medgauge.benchmarks.kinds.options import Options
+from medgauge.benchmarks.kinds.questions import (
+    ACCURACY,
+    SHORT_ANSWER_SCORES,
+    QuestionOptions,
+    Questions,
+)
 from medgauge.benchmarks.tables.cells import (
     images_in,
     loosely,
@@ -22,11 +29,13 @@ from medgauge.benchmarks.tables.columns import Columns
 from medgauge.benchmarks.tables.gold import Gold, habits_of, read_gold, settled
 from medgauge.metrics.scores import Metric
 from medgauge.utils.errors import DataError
-from medgauge.utils.io.spool import Shelf
+from medgauge.utils.io.spool import Spool
 from medgauge.utils.tables import read_rows
 from medgauge.utils.tables.files import format_of
+from medgauge.utils.types import JsonValue
 from medgauge.utils.types.rows import Row
 from medgauge.utils.types.samples import Sample
+from medgauge.utils.types.values import Pairs
 
 MAX_BREAKDOWN_VALUES = 30
 MAX_BREAKDOWN_CHARACTERS = 100
@@ -34,8 +43,16 @@ HAN = re.compile("[\u4e00-\u9fff]")
 KANA_OR_HANGUL = re.compile("[\u3041-\u30fa\uac00-\ud7a3]")
 
 
-class Table(Questions):
+class TableOptions(QuestionOptions):
+    columns: Pairs = Field(default={}, title="OURS=YOURS,...")
+    """Your table's headers, as question=Frage,answer=Gold."""
+
+
+class OwnTable(Questions):
     """Questions from a table of the user's own."""
+
+    options: TableOptions
+    brief_rows = True
 
     def __init__(self, path: Path, options: Options) -> None:
         super().__init__(options)
@@ -53,7 +70,7 @@ class Table(Questions):
     def rows(self) -> Iterator[Row]:
         read = read_rows(self.path)
         if format_of(self.path) == ".parquet":
-            read = map(partial(with_pictures_on, Shelf()), read)
+            read = map(partial(with_pictures_on, Spool()), read)
         rows = deque(row for row in read if any(v not in (None, "") for v in row.values()))
         self._survey = _Survey(self.path.name, rows, self.options.columns)
         while rows:
@@ -83,6 +100,14 @@ class Table(Questions):
 
     def metrics(self) -> Mapping[str, Metric]:
         return ACCURACY if self._survey.all_have_options else SHORT_ANSWER_SCORES
+
+    def comparison_settings(self) -> Mapping[str, JsonValue]:
+        """The same questions may come under other headers."""
+        return {
+            name: value
+            for name, value in super().comparison_settings().items()
+            if name != "columns"
+        }
 
 
 class _Survey:

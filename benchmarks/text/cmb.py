@@ -2,7 +2,7 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from medgauge.benchmarks import DataError, Hub, Row, Sample
-from medgauge.benchmarks.kinds.base import Options
+from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.text.exam import Exam, by_letter, split_files
 from medgauge.metrics.scores import Metric
 from medgauge.metrics.stats.nested import NestedMean

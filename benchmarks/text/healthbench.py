@@ -1,5 +1,5 @@
 from medgauge.benchmarks import Hub, Row, Sample
-from medgauge.benchmarks.kinds.base import Options
+from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.rubric import Rubric, conversation
 
 REPO = "openai/healthbench"

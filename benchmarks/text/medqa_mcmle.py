@@ -2,7 +2,8 @@ from collections.abc import Sequence
 
 from medgauge.benchmarks import Hub, Row, Sample
 from medgauge.benchmarks.text.exam import TABLES, Exam
-from medgauge.utils.types import Json, Record
+from medgauge.metrics.stats.summary import Summary
+from medgauge.utils.types import Record
 
 
 class MedQAMainland(Exam):
@@ -32,7 +33,7 @@ class MedQAMainland(Exam):
             language="zh",
         )
 
-    def reduce(self, records: Sequence[Record]) -> Json:
+    def reduce(self, records: Sequence[Record]) -> Summary:
         summary = super().reduce(records)
         if any(len(record["options"]) > 4 for record in records):
             summary["warnings"].append(

@@ -3,8 +3,9 @@ from pathlib import Path
 
 from medgauge.benchmarks import DataError, Hub, Row, Sample
 from medgauge.benchmarks.text.exam import Exam
+from medgauge.metrics.stats.summary import Summary
 from medgauge.utils.tables import read_rows
-from medgauge.utils.types import Json, Record
+from medgauge.utils.types import Record
 
 SIX = (
     "anatomy",
@@ -67,7 +68,7 @@ class MmluMedical(Mmlu):
     def takes(self, subject: str) -> bool:
         return subject in (SIX if self.variant == "six" else NINE)
 
-    def reduce(self, records: Sequence[Record]) -> Json:
+    def reduce(self, records: Sequence[Record]) -> Summary:
         summary = super().reduce(records)
         subjects = sorted({record["tags"]["subject"] for record in records})
         summary["notes"].append(f"Papers differ in their subjects. Here: {', '.join(subjects)}.")

@@ -1,18 +1,17 @@
-"""A model as a benchmark sees it: the call store first, and the engine only at a miss."""
+"""The calls of one item and repeat, in every role. This is what a benchmark holds as a Chat."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from weakref import WeakValueDictionary
 
-from medgauge.calls.retries import Gate
-from medgauge.calls.store import CallStore, call_key
-from medgauge.utils.errors import CallFailed, ImageError, RunStopped
+from medgauge.calls.caller import Caller, NotSaved
+from medgauge.calls.key import call_key
+from medgauge.utils.errors import CallFailed, ImageError, RunStopped, SettingsError
 from medgauge.utils.io.hashing import digest
-from medgauge.utils.types import Message, Reply, Request, Sampling
-
-UNREADABLE_RETRIES = 2
-"""A judge that ignores the format three times will go on doing so, and each try is paid for."""
+from medgauge.utils.names import did_you_mean
+from medgauge.utils.types import Check, Message, Reply, Request, Role, Sampling, Tool, system
+from medgauge.utils.types.records import JUDGE, Call
 
 
 def item_seed(seed: int, sample_id: str, repeat: int) -> int:
@@ -20,105 +19,148 @@ def item_seed(seed: int, sample_id: str, repeat: int) -> int:
     return int(digest([seed, sample_id, repeat])[:7], 16)
 
 
-@dataclass
-class Caller:
-    """The model or the judge, for a whole run."""
-
+@dataclass(slots=True)
+class Exchange:
     role: str
-    gate: Gate
-    store: CallStore
-    system_prompt: str | None = None
-    replay_only: bool = False
-    calls_made: int = 0
-    failures: dict[str, str] = field(default_factory=dict)
-    """Why calls failed earlier in this run, for a later replay to report."""
-    turns: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
-
-    def conversation(self, sample_id: str, repeat: int, sampling: Sampling) -> "Conversation":
-        seed = item_seed(sampling.seed, sample_id, repeat)
-        return Conversation(self, sample_id, repeat, replace(sampling, seed=seed))
+    request: Request | None
+    """None for a reply that another program asked for."""
+    reply: Reply | None = None
 
 
 @dataclass
 class Conversation:
-    """The calls of one item and repeat."""
-
-    caller: Caller
+    callers: Mapping[str, Caller]
+    sampling: Mapping[str, Sampling]
+    """Of each role that takes part."""
     sample_id: str
     repeat: int
-    sampling: Sampling
-    requests: list[Request] = field(default_factory=list)
-    replies: list[Reply] = field(default_factory=list)
-    missed: bool = False
-    """Whether a replay found no reply to one of the calls."""
+    exchanges: list[Exchange] = field(default_factory=list)
+    """In the order in which they were asked."""
+    missed: set[str] = field(default_factory=set)
+    """The roles for which a replay found no reply."""
     untried: bool = False
-    """Whether nobody is known to have made that call."""
+    """Whether nobody is known to have made such a call."""
+    _asked: Counter[str] = field(default_factory=Counter)
+
+    def role(self, name: str) -> "RoleChat":
+        if name not in self.sampling:
+            raise SettingsError(
+                f"It asks for the role {name}.{did_you_mean(name, self.sampling)} List a role in "
+                "the kind's `model_roles`, and count the judge's calls in `most_calls`."
+            )
+        return RoleChat(self, name)
+
+    def replies(self, role: str) -> list[Reply]:
+        return [each.reply for each in self.exchanges if each.reply and each.role == role]
+
+    def requests(self, role: str) -> list[Request]:
+        return [each.request for each in self.exchanges if each.request and each.role == role]
+
+    async def send(self, role: str, request: Request, check: Check | None, *, fresh: bool) -> Reply:
+        caller = self.callers[role]
+        # Repeats that give the same answer share one verdict.
+        repeat = 0 if role == JUDGE else self.repeat
+        request = _reseeded(request, repeat)
+        self.exchanges.append(exchange := Exchange(role, request))
+        try:
+            key = await _key(caller, repeat, request)
+            earlier, self._asked[key] = self._asked[key], self._asked[key] + 1
+            if earlier and fresh:
+                request = _reseeded(request, earlier)
+                key = await _key(caller, repeat, request)
+            exchange.reply = await caller.reply(key, request, repeat, check)
+        except NotSaved as error:
+            self.missed.add(role)
+            self.untried |= error.untried
+            raise
+        except ImageError as error:
+            raise CallFailed(str(error)) from error
+        except RunStopped as error:
+            caller.limiter.stop.set(str(error))
+            raise CallFailed(f"the run stopped: {error}") from error
+        return exchange.reply
+
+    def transcript(self) -> list[Call]:
+        """A dialogue sends all its turns again at every call, and here each stands once."""
+        calls: list[Call] = []
+        so_far: dict[str, list[tuple[Role, str]]] = {}
+        for each in self.exchanges:
+            if each.request is None:
+                continue
+            turns = [(message.role, message.written) for message in each.request.messages]
+            known = so_far.get(each.role, [])
+            start = len(known) if turns[: len(known)] == known else 0
+            response = each.reply.message.written if each.reply else None
+            so_far[each.role] = [*turns, ("assistant", response or "")]
+            calls.append(
+                {
+                    "role": each.role,
+                    "continues": start > 0,
+                    "messages": [{"role": role, "content": text} for role, text in turns[start:]],
+                    "response": response,
+                }
+            )
+        return calls
+
+
+def _reseeded(request: Request, draw: int) -> Request:
+    seed = item_seed(request.sampling.seed, request.id, draw)
+    return replace(request, sampling=replace(request.sampling, seed=seed))
+
+
+async def _key(caller: Caller, repeat: int, request: Request) -> str:
+    arguments = (caller.limiter.model.identity, repeat, request)
+    if any(not isinstance(part, str) for message in request.messages for part in message.parts):
+        return await asyncio.to_thread(call_key, *arguments)  # It reads the images.
+    return call_key(*arguments)
+
+
+@dataclass(frozen=True)
+class RoleChat:
+    conversation: Conversation
+    name: str
+
+    def role(self, name: str) -> "RoleChat":
+        return self.conversation.role(name)
 
     async def ask(
         self,
         *messages: Message,
         choices: Mapping[str, str] | None = None,
-        check: Callable[[Reply], bool] | None = None,
+        check: Check | None = None,
+        tools: Sequence[Tool] = (),
+        top_logprobs: int = 0,
+        fresh: bool = True,
     ) -> Reply:
-        caller = self.caller
-        request = Request(
-            _with_system(messages, caller.system_prompt), self.sampling, choices or {}
+        request = self._request(messages, choices=choices, tools=tools, top_logprobs=top_logprobs)
+        return await self.conversation.send(self.name, request, check, fresh=fresh)
+
+    async def loglikelihoods(
+        self, *messages: Message, continuations: Sequence[str]
+    ) -> Sequence[float]:
+        request = self._request(messages, continuations=continuations)
+        reply = await self.conversation.send(self.name, request, None, fresh=False)
+        return reply.loglikelihoods
+
+    def _request(
+        self,
+        messages: tuple[Message, ...],
+        *,
+        choices: Mapping[str, str] | None = None,
+        tools: Sequence[Tool] = (),
+        continuations: Sequence[str] = (),
+        top_logprobs: int = 0,
+    ) -> Request:
+        item = self.conversation
+        return Request(
+            _with_system(messages, item.callers[self.name].system_prompt),
+            item.sampling[self.name],
+            choices or {},
+            tuple(tools),
+            tuple(continuations),
+            top_logprobs,
+            item.sample_id,
         )
-        self.requests.append(request)
-        try:
-            key = await self._key(request)
-            if not (reply := self._saved(key, check)):
-                # Repeats with one answer ask the judge the same thing, which is paid for once.
-                async with caller.turns.setdefault(key, asyncio.Lock()):
-                    reply = self._saved(key, check) or await self._call(key, request, check)
-        except ImageError as error:
-            raise CallFailed(str(error)) from error
-        except RunStopped as error:
-            caller.gate.stop.set(str(error))
-            raise CallFailed(f"the run stopped: {error}") from error
-        self.replies.append(reply)
-        return reply
-
-    def _saved(self, key: str, check: Callable[[Reply], bool] | None) -> Reply | None:
-        reply = self.caller.store.find(key)
-        return reply if reply and (check is None or check(reply)) else None
-
-    async def _key(self, request: Request) -> str:
-        arguments = (self.caller.gate.model.identity, self.sample_id, self.repeat, request)
-        if request.images:
-            return await asyncio.to_thread(call_key, *arguments)
-        return call_key(*arguments)
-
-    async def _call(
-        self, key: str, request: Request, check: Callable[[Reply], bool] | None
-    ) -> Reply:
-        caller = self.caller
-        if caller.replay_only:
-            self.missed = True
-            why = caller.failures.get(key) or caller.store.failures.get(key)
-            self.untried |= why is None
-            raise CallFailed(why or "no reply is saved yet")
-        repeats_itself = caller.gate.model.holds_weights and not request.sampling.temperature
-        retries = 0 if repeats_itself else min(UNREADABLE_RETRIES, caller.gate.max_retries)
-        about = {"role": caller.role, "id": self.sample_id, "repeat": self.repeat}
-        for attempt in range(retries + 1):
-            sampling = replace(request.sampling, seed=request.sampling.seed + attempt)
-            try:
-                reply = await caller.gate.generate(replace(request, sampling=sampling))
-            except CallFailed as error:
-                caller.failures[key] = str(error)
-                raise
-            caller.calls_made += 1
-            usable = check is None or check(reply)
-            first = caller.store.save(key, reply, about, usable=usable)
-            if usable:
-                return first if check is None or check(first) else reply
-            if reply.finish == "rejected":
-                break
-        cause = {"stop": "was not in the form asked for", "length": "hit the token limit"}
-        problem = f"the {caller.role}'s reply {cause.get(reply.finish, 'was a refusal')}"
-        caller.failures[key] = problem
-        raise CallFailed(problem, reply.text)
 
 
 def _with_system(messages: tuple[Message, ...], prompt: str | None) -> tuple[Message, ...]:
@@ -126,5 +168,5 @@ def _with_system(messages: tuple[Message, ...], prompt: str | None) -> tuple[Mes
     if not prompt:
         return messages
     if messages[0].role == "system":
-        return (Message("system", (f"{prompt}\n\n{messages[0].text}",)), *messages[1:])
-    return (Message("system", (prompt,)), *messages)
+        return (system(f"{prompt}\n\n{messages[0].text}"), *messages[1:])
+    return (system(prompt), *messages)

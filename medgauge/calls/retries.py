@@ -1,4 +1,4 @@
-"""Between the runner and an engine: how many calls go at once, and which are tried again."""
+"""Between the loop and an engine: how many calls go at once, and which are tried again."""
 
 import asyncio
 import random
@@ -22,7 +22,7 @@ HOPELESS_CALLS = 50
 
 
 class Stop:
-    """Shared by the model and the judge. Once it is set, no new call goes out."""
+    """Shared by all the models of a run. Once it is set, no new call goes out."""
 
     def __init__(self, announce: Callable[[str], None]) -> None:
         self.reason: str | None = None
@@ -44,7 +44,7 @@ class Stop:
             await asyncio.wait_for(self._event.wait(), seconds)
 
 
-class Gate:
+class Limiter:
     def __init__(self, model: Model, max_retries: int, stop: Stop) -> None:
         self.model = model
         self.max_retries = max_retries

@@ -6,14 +6,12 @@ import time
 import uuid
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import fields
+from dataclasses import asdict, fields
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from medgauge.utils.errors import RunStopped
-from medgauge.utils.io.files import parse_line
-from medgauge.utils.io.hashing import digest
-from medgauge.utils.types import Json, Reply, Request
+from medgauge.utils.types import JsonValue, Reply, TokenLogprob, ToolCall
 
 SYNC_SECONDS = 5.0
 FILE_BYTES = 2**44
@@ -25,33 +23,22 @@ DAMAGED = (ValueError, KeyError, TypeError, OverflowError, RecursionError)
 REPLY_FIELDS = [field.name for field in fields(Reply)]
 
 
-def call_key(identity: Json, sample_id: str, repeat: int, request: Request) -> str:
-    """Changing what goes in here makes every user pay for their saved replies again."""
-    messages = [
-        [message.role, [p if isinstance(p, str) else {"image": p.digest()} for p in message.parts]]
-        for message in request.messages
-    ]
-    sampling = request.sampling
-    settings = [
-        sampling.max_new_tokens,
-        float(sampling.temperature),
-        float(sampling.top_p),
-        float(sampling.repetition_penalty),
-        sampling.seed,
-    ]
-    return digest([identity, sample_id, repeat, messages, dict(request.choices), settings])
-
-
 class _Entry(NamedTuple):
     key: str
     time: int
     reply: Reply
 
 
+def _reply(**saved: Any) -> Reply:
+    for name, kind in (("tool_calls", ToolCall), ("logprobs", TokenLogprob)):
+        saved[name] = tuple(kind(**each) for each in saved.get(name, ()))
+    return Reply(**saved)
+
+
 def _usable(line: bytes) -> _Entry | None:
     try:
-        saved = parse_line(line)
-        entry = _Entry(saved["key"], int(saved["time"]), Reply(**saved["reply"]))
+        saved = json.loads(line)
+        entry = _Entry(saved["key"], int(saved["time"]), _reply(**saved["reply"]))
         return entry if saved["usable"] and isinstance(entry.key, str) else None
     except DAMAGED:
         return None  # A line torn by a kill or a full disk: its call is simply made again.
@@ -97,11 +84,13 @@ class CallStore:
     def find(self, key: str) -> Reply | None:
         return self._read(key).reply if key in self._places else None
 
-    def save(self, key: str, reply: Reply, about: Json, *, usable: bool = True) -> Reply:
+    def save(
+        self, key: str, reply: Reply, about: Mapping[str, JsonValue], *, usable: bool = True
+    ) -> Reply:
         """Returns the reply that counts, which is the first usable one saved under the key."""
         said = {name: getattr(reply, name) for name in REPLY_FIELDS}
         entry = {"key": key, "time": time.time_ns(), "usable": usable, **about, "reply": said}
-        place = self._append(json.dumps(entry).encode() + b"\n")
+        place = self._append(json.dumps(entry, default=asdict).encode() + b"\n")
         if usable and self._places.setdefault(key, place) != place:
             return self._read(key).reply
         return reply
@@ -144,7 +133,7 @@ class CallStore:
                 self._places[entry.key] = place
         else:
             with suppress(*DAMAGED):
-                saved = parse_line(line)
+                saved = json.loads(line)
                 self.failures[saved["key"]] = str(saved["failed"])
 
     def _read(self, key: str) -> _Entry:

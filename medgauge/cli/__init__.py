@@ -8,25 +8,13 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from medgauge import __version__
 from medgauge.cli import terminal
-from medgauge.cli.flags import Parser
-from medgauge.config.settings import read_settings
+from medgauge.cli.commands import BAD_INPUT, COMMANDS, INCOMPLETE, INTERRUPTED, RESUME
 from medgauge.utils.errors import MedgaugeError, RunStopped, SettingsError
 from medgauge.utils.names import did_you_mean
 
-BAD_INPUT, INCOMPLETE, INTERRUPTED = 2, 3, 130
-RESUME = "Every reply so far is saved. Run the same command again to resume."
 ALLOCATIONS_PER_COLLECTION = 20_000
 """At Python's own threshold, the collector walks a large run's rows again and again."""
-
-# Each module has a `main(arguments) -> int`, and is imported only when its command is given.
-COMMANDS = {
-    "list": ("medgauge.cli.listing", "name the benchmarks and the model families"),
-    "import": ("medgauge.cli.importing", "score outputs that another program saved, with no model"),
-    "compare": ("medgauge.cli.compare", "compare runs item by item"),
-    "audit": ("medgauge.cli.audit", "test a judge on a benchmark's own items"),
-}
 
 
 def main() -> None:
@@ -49,33 +37,19 @@ def main() -> None:
 
 
 def run(arguments: Sequence[str]) -> int:
+    """Returns the exit code."""
+    command, rest = "evaluate", arguments or ["--help"]
     try:
-        if not arguments or arguments[0].startswith("-"):
-            return _evaluate(arguments or ["--help"])
-        command, *rest = arguments
-        if command not in COMMANDS:
-            raise SettingsError(
-                f"There is no command {command}.{did_you_mean(command, COMMANDS)} "
-                "Benchmarks go after --eval_datasets."
-            )
-        code: int = importlib.import_module(COMMANDS[command][0]).main(rest)
+        if not rest[0].startswith("-"):
+            if rest[0] not in COMMANDS:
+                raise SettingsError(
+                    f"There is no command {rest[0]}.{did_you_mean(rest[0], COMMANDS)} "
+                    "Benchmarks go after --eval_datasets."
+                )
+            command, rest = COMMANDS[rest[0]].module, rest[1:]
+        with terminal.showing_messages():
+            code: int = importlib.import_module(f"{__name__}.{command}").main(rest)
         return code
     except MedgaugeError as error:
         terminal.error(str(error))
         return INCOMPLETE if isinstance(error, RunStopped) else BAD_INPUT
-
-
-def _evaluate(arguments: Sequence[str]) -> int:
-    commands = "".join(f"\n  {name:10}{text}" for name, (_, text) in COMMANDS.items())
-    parser = Parser("", f"Scores a model on medical benchmarks.\n\nother commands:{commands}")
-    parser.usage = "medgauge --eval_datasets NAMES [--model_path MODEL] [flags]"
-    parser.add_argument("--version", action="version", version=__version__)
-    parser.add_settings()
-    settings = read_settings(parser.values(arguments))
-
-    from medgauge.running.evaluation import run_settings
-
-    if run_settings(settings).complete:
-        return 0
-    terminal.error(f"The run is incomplete. {RESUME}")
-    return INCOMPLETE

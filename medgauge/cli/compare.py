@@ -1,39 +1,54 @@
-"""The `compare` command. docs/trust.md is its manual."""
+"""The `compare` command."""
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
 from medgauge.analysis.compare.comparison import compare
 from medgauge.analysis.compare.runs import read_runs
 from medgauge.cli import terminal
 from medgauge.cli.flags import Parser
-from medgauge.render import html as report
+from medgauge.planning.discovery import catalogue, loaders_in
+from medgauge.render.html import write_comparison_report
 from medgauge.render.paper import write_comparison_paper
 from medgauge.render.paper.tables import comparison_notes, comparison_tables
-from medgauge.results import folders
-from medgauge.utils.io.files import write_json
+from medgauge.results.writing import check_writable, save_comparison
+
+
+def parser() -> Parser:
+    made = Parser("compare", "Compares runs item by item.")
+    made.add_argument(
+        "runs", metavar="RUN", nargs="+", help="An output path, or one result folder in it."
+    )
+    made.add_argument("--output_path", metavar="DIR", required=True, help="Where the files go.")
+    made.add_argument(
+        "--loaders",
+        metavar="A.py,B.py",
+        help="Loader files of your own that have a comparison of their own, or a metric that is "
+        "no mean or ratio. No code is run that you do not name.",
+    )
+    made.add_restricted_flag()
+    return made
 
 
 def main(arguments: Sequence[str]) -> int:
-    parser = Parser("compare", "Compares runs item by item.")
-    parser.add_argument(
-        "runs", metavar="RUN", nargs="+", help="An output path, or one result folder in it."
-    )
-    parser.add_argument("--output_path", metavar="DIR", required=True, help="Where the files go.")
-    report.add_restricted_flag(parser)
-    given = parser.values(arguments)
-    runs = read_runs([Path(folder).expanduser() for folder in given["runs"]])
-    output = Path(given["output_path"]).expanduser()
-    folders.check_writable(output)
-    comparison = compare(runs, output)
-    write_json(output / "comparison.json", comparison)
-    write_comparison_paper(output, runs, comparison)
-    restricted_too = given["report_restricted"]
-    report.write_comparison_report(output, runs, comparison, restricted_too=restricted_too)
-    for title, headers, rows in comparison_tables(comparison):
-        terminal.show(title, "bold")
-        terminal.show_table(headers, rows)
-    for note in comparison_notes(comparison):
+    given = parser().values(arguments)
+    known = catalogue()
+    for file in filter(None, str(given.get("loaders", "")).split(",")):
+        known.loaders[:0] = loaders_in(Path(file.strip()).expanduser())
+    runs = read_runs([Path(folder).expanduser() for folder in cast(list[str], given["runs"])])
+    output = Path(str(given["output_path"])).expanduser()
+    check_writable(output)
+
+    sections, files = compare(runs, known)
+    save_comparison(output, sections, files)
+    write_comparison_paper(output, runs, sections)
+    write_comparison_report(output, runs, sections, restricted_too=bool(given["report_restricted"]))
+
+    for table in comparison_tables(sections):
+        terminal.show(table.title, "bold")
+        terminal.show_table(table.headers, table.lines)
+    for note in comparison_notes(sections):
         terminal.show(note, "yellow" if note.startswith("Warning") else "")
     terminal.show(f"The comparison is in {output}")
     return 0

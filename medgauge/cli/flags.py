@@ -1,13 +1,27 @@
-"""Command-line flags, made from the settings."""
+"""Command-line flags, made from the settings and from the options of the kinds."""
 
 import argparse
-from collections.abc import Collection, Sequence
-from typing import Any, NoReturn
+import types
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Literal, NoReturn, Union, get_args, get_origin
 
-from medgauge.config.settings import OTHER_SPELLINGS, Settings
+from pydantic import SecretStr, TypeAdapter
+from pydantic.fields import FieldInfo
+
+from medgauge.config.settings import GROUPS, OTHER_SPELLINGS, Privacy
 from medgauge.utils.errors import SettingsError
 from medgauge.utils.names import did_you_mean
-from medgauge.utils.types import Json
+
+VALUES: Mapping[object, str] = {
+    bool: "True|False",
+    int: "N",
+    float: "NUMBER",
+    tuple: "A,B,...",
+    dict: "JSON",
+    Path: "FILE",
+    SecretStr: "KEY",
+}
 
 
 class Parser(argparse.ArgumentParser):
@@ -18,37 +32,91 @@ class Parser(argparse.ArgumentParser):
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
         )
+        self._takes_options = False
 
-    def add_settings(self, only: Collection[str] | None = None) -> None:
+    def add_settings(self) -> None:
         """Values stay text here, so that flags and the YAML file pass the same checks."""
+        self._takes_options = True
         self.add_argument("--config", metavar="FILE", help="A YAML file of settings; flags win.")
-        for name, setting in Settings.model_fields.items():
-            if only is not None and name not in only:
-                continue
-            names = [name, *(other for other, ours in OTHER_SPELLINGS.items() if ours == name)]
-            text = setting.description or ""
-            if setting.default not in (None, (), {}) and setting.default is not False:
-                text += f" Default: {setting.default}."
-            shape: dict[str, Any] = {"metavar": "X"}
-            if setting.annotation is bool:
-                shape = {"nargs": "?", "const": "True", "metavar": "True|False"}
-            flags = [f"--{each}" for each in names]
-            self.add_argument(*flags, dest=name, help=text.replace("%", "%%"), **shape)
+        for group in GROUPS:
+            self._add_group(group.__doc__ or "", group.model_fields)
 
-    def values(self, arguments: Sequence[str]) -> Json:
+    def add_restricted_flag(self) -> None:
+        """For the commands that write a report and take no other setting."""
+        self.add_argument(
+            "--report_restricted",
+            nargs="?",
+            const=True,
+            default=False,
+            type=TypeAdapter(bool).validate_python,
+            metavar=VALUES[bool],
+            help=_help(Privacy.model_fields["report_restricted"]),
+        )
+
+    def add_kinds_options(self) -> None:
+        """Only help needs them. Finding them imports the kinds, and a user's have their own."""
+        from medgauge.config.options import built_in_options
+
+        self._add_group("Options of some benchmarks", built_in_options())
+
+    def format_help(self) -> str:
+        if self._takes_options:
+            self.add_kinds_options()
+        return super().format_help()
+
+    def _add_group(self, title: str, fields: Mapping[str, FieldInfo]) -> None:
+        group = self.add_argument_group(title)
+        for name, field in fields.items():
+            names = [name, *(other for other, ours in OTHER_SPELLINGS.items() if ours == name)]
+            is_switch = field.annotation is bool
+            group.add_argument(
+                *(f"--{each}" for each in names),
+                dest=name,
+                help=_help(field),
+                metavar=(field.title or _value(field.annotation)),
+                nargs="?" if is_switch else None,
+                const="True" if is_switch else None,
+            )
+
+    def values(self, arguments: Sequence[str]) -> dict[str, object]:
         """The flags that were given. A hyphen in a flag's name stands for an underscore."""
         given, unknown = self.parse_known_args([_underscored(word) for word in arguments])
-        if unknown and unknown[0].startswith("-"):
-            flag = unknown[0].partition("=")[0]
-            hint = did_you_mean(flag, self._option_string_actions)
-            raise SettingsError(f"There is no flag {flag}.{hint} --help lists them.")
-        if unknown:
-            # The word is not shown, since it may be a key that lost its flag.
-            self.error("a word follows no flag. Join lists with commas and no spaces")
-        return {name: value for name, value in vars(given).items() if value is not None}
+        values = {name: value for name, value in vars(given).items() if value is not None}
+        return values | dict(self._further(unknown))
+
+    def _further(self, words: list[str]) -> Iterator[tuple[str, str]]:
+        """Flags that may be options of a kind, which only the chosen benchmarks can tell."""
+        while words:
+            flag, equals, value = words.pop(0).partition("=")
+            if not flag.startswith("-"):
+                # The word is not shown, since it may be a key that lost its flag.
+                self.error("a word follows no flag. Join lists with commas and no spaces")
+            if not (self._takes_options and flag.startswith("--")):
+                hint = did_you_mean(flag, self._option_string_actions)
+                raise SettingsError(f"There is no flag {flag}.{hint} --help lists them.")
+            if not equals:
+                value = words.pop(0) if words and not words[0].startswith("--") else "True"
+            yield flag[2:], value
 
     def error(self, message: str) -> NoReturn:
         raise SettingsError(f"{self.prog}: {message}. See {self.prog} --help.")
+
+
+def _help(field: FieldInfo) -> str:
+    text = " ".join((field.description or "").split())
+    if field.default not in (None, (), {}, "") and not field.is_required():
+        text += f" Default: {field.default}."
+    return text.replace("%", "%%")
+
+
+def _value(annotation: object) -> str:
+    """What stands for a flag's value in the help."""
+    origin = get_origin(annotation)
+    if origin in (Union, types.UnionType, Annotated):
+        return _value(get_args(annotation)[0])
+    if origin is Literal:
+        return "|".join(map(str, get_args(annotation)))
+    return VALUES.get(origin or annotation, "TEXT")
 
 
 def _underscored(word: str) -> str:

@@ -5,18 +5,22 @@ from collections.abc import Sequence
 from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.cli import terminal
 from medgauge.cli.flags import Parser
-from medgauge.models.custom import file as own_models
+from medgauge.models.custom.file import dropped_in, family_for
 from medgauge.models.families import families
 from medgauge.planning.discovery import catalogue
 
 
+def parser() -> Parser:
+    return Parser("list", "Names the benchmarks and the model families.")
+
+
 def main(arguments: Sequence[str]) -> int:
-    Parser("list", "Names the benchmarks and the model families.").parse_args(arguments)
+    parser().parse_args(arguments)
     known = catalogue()
     loaders = sorted(known.loaders, key=lambda loader: loader.name.casefold())
     headers = ["Benchmark", "Items", "Variants", "Source", "Licence", "Access"]
     terminal.show_table(headers, map(_describe, loaders))
-    models = [*families(), *map(own_models.family_for, own_models.dropped_in())]
+    models = [*families(), *map(family_for, dropped_in())]
     terminal.show_table(
         ["Family", "Also called", "Engines", "Tested with"],
         ([f.name, ", ".join(f.aliases), ", ".join(f.engines), f.tested] for f in models),

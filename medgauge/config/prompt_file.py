@@ -1,24 +1,28 @@
 """The file of --prompts: templates by name, for all benchmarks or under one benchmark's name."""
 
+import logging
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.benchmarks.kinds.prompts import FIELD
-from medgauge.cli import terminal
-from medgauge.config.settings import read_yaml
-from medgauge.planning.discovery import Catalogue
+from medgauge.config.yaml_files import read_yaml
 from medgauge.utils.errors import SettingsError, list_problems
 from medgauge.utils.names import did_you_mean, fold
 from medgauge.utils.types import Json
+
+log = logging.getLogger(__name__)
 
 LONE_FIELD = re.compile(rf"(?<!\w){FIELD.pattern}")
 r"""Not the argument of a command such as \boxed{answer}."""
 
 
 def replace_prompts(
-    benchmarks: Sequence[Benchmark], family: Mapping[str, str], path: Path | None, known: Catalogue
+    benchmarks: Sequence[Benchmark],
+    family: Mapping[str, str],
+    path: Path | None,
+    known: Iterable[Benchmark],
 ) -> None:
     """A benchmark's own section wins over the general ones, and those over the family's."""
     content = {name: part or {} for name, part in read_yaml(path).items()} if path else {}
@@ -26,7 +30,7 @@ def replace_prompts(
     sections = {fold(name): part for name, part in content.items() if isinstance(part, dict)}
     problems = _unknown_names(content, benchmarks, known) if content else []
     for benchmark in benchmarks:
-        own: Json = {}
+        own: dict[str, str] = {}
         for name in (benchmark.name, *benchmark.aliases):
             own |= sections.get(fold(name), {})
         problems += [
@@ -41,9 +45,11 @@ def replace_prompts(
         raise SettingsError(list_problems(str(path), list(dict.fromkeys(problems))))
 
 
-def _unknown_names(content: Json, benchmarks: Sequence[Benchmark], known: Catalogue) -> list[str]:
+def _unknown_names(
+    content: Json, benchmarks: Sequence[Benchmark], known: Iterable[Benchmark]
+) -> list[str]:
     """One file may serve many runs, so a name need only be known, not in use."""
-    everyone = [*benchmarks, *known.instances()]
+    everyone = [*benchmarks, *known]
     names = [name for benchmark in everyone for name in (benchmark.name, *benchmark.aliases)]
     templates = {name: text for benchmark in everyone for name, text in benchmark.prompts.items()}
     problems = []
@@ -67,7 +73,7 @@ def _field_problems(benchmark: Benchmark, name: str, text: object) -> list[str]:
     lacking = sorted(needed - set(FIELD.findall(text)))
     known = {*FIELD.findall(benchmark.prompts[name]), *benchmark.optional_fields}
     for field in sorted(set(LONE_FIELD.findall(text)) - known):
-        terminal.say(
-            f"Warning: the prompt {name} has no field {{{field}}}, so it is sent as it is."
+        log.warning(
+            "Warning: the prompt %s has no field {%s}, so it is sent as it is.", name, field
         )
     return [f"the prompt {name} must hold {{{field}}}" for field in lacking]

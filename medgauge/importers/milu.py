@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from medgauge.benchmarks.kinds.base import Options
+from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.milu.items import TASKS
 from medgauge.benchmarks.milu.milu import Milu, lecture_folders
 from medgauge.importers.saved import SavedRun

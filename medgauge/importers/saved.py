@@ -3,21 +3,26 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
-from medgauge.calls.conversation import Caller, Conversation
-from medgauge.calls.retries import Gate, Stop
+from medgauge.calls.conversation import Conversation, Exchange
 from medgauge.calls.store import CallStore
 from medgauge.config.settings import Settings
 from medgauge.models.base import Model
 from medgauge.planning.loading import Dataset
+from medgauge.planning.participants import Participant
 from medgauge.planning.plan import Plan
-from medgauge.results.folders import CALLS, Result
+from medgauge.results.layout import CALLS
+from medgauge.results.rows import Rows
+from medgauge.results.types import Result
 from medgauge.running import loop
-from medgauge.running.provenance import make_result
+from medgauge.running.callers import make_callers
+from medgauge.running.scoring import make_result
 from medgauge.utils.blocking import run_to_end
 from medgauge.utils.io.hashing import digest
-from medgauge.utils.types import Json, Message, Replies, Reply, Request, Sampling
+from medgauge.utils.types import Check, Replies, Reply, Request
+from medgauge.utils.types.records import JUDGE, MODEL
 
 
 @dataclass(frozen=True)
@@ -39,19 +44,25 @@ class SavedRun:
 
 
 def score_afresh(run: SavedRun, output: Path) -> Result:
-    model = _SavedModel(run.model, run.replies)
-    judge = _SavedModel("of the imported run", run.grades) if run.grades else None
     settings = Settings(
-        eval_datasets=(run.dataset.benchmark.name,), model_path=run.model, output_path=str(output)
+        eval_datasets=(run.dataset.benchmark.name,),
+        model_path=run.model,
+        output_path=str(output),
+        use_llm_judge=bool(run.grades),
     )
-    plan = Plan(settings, [run.dataset], model, judge, output)
-    caller, grader = model.caller("model", output), judge.caller("judge", output) if judge else None
+    saved = {MODEL: (run.model, run.replies), JUDGE: ("of the imported run", run.grades)}
+    participants = {r: Participant(_SavedModel(*of), settings) for r, of in saved.items() if of[1]}
+    plan = Plan(settings, [run.dataset], participants, output)
+    converse = partial(_SavedConversation, saved={role: of[1] for role, of in saved.items()})
+    job = replace(loop.Job.of(plan, run.dataset), converse=converse)
+    callers = make_callers(participants, CallStore(output / CALLS))
     started = time.monotonic()
-    records = run_to_end(loop.run(plan.job(run.dataset), caller, grader, lambda attempt: None))
-    result = make_result(plan, run.dataset, records, time.monotonic() - started)
+    rows = Rows(run_to_end(loop.run(job, callers, lambda attempt: None)).each_whole())
+    result = make_result(plan, run.dataset, rows, time.monotonic() - started)
     # Our prompts and sampling settings did not make these replies, so they are not recorded.
-    unknown: Json = {key: {} for key in ("prompts", "sampling", "settings")}
-    result = replace(result, run=result.run | unknown | {"imported_from": str(run.origin)})
+    result.run.update({"prompts": {}, "sampling": {}, "settings": {}})
+    result.run["kind"]["templates"] = []
+    result.run["imported_from"] = str(run.origin)
     result.metrics["warnings"] += run.warnings
     return run.review(result) if run.review else result
 
@@ -60,35 +71,19 @@ class _SavedModel(Model):
     def __init__(self, name: str, replies: Mapping[str, Replies]) -> None:
         texts = {key: [reply.text for reply in said] for key, said in replies.items()}
         self.identity = {"engine": "imported", "model": name, "replies": digest(texts)}
-        self.replies = replies
-
-    def caller(self, role: str, output: Path) -> Caller:
-        gate = Gate(self, 0, Stop(lambda reason: None))
-        return _SavedCaller(role, gate, CallStore(output / CALLS), replies=self.replies)
 
     async def generate(self, request: Request) -> Reply:
         raise AssertionError("an import makes no model call")
 
 
 @dataclass(kw_only=True)
-class _SavedCaller(Caller):
-    replies: Mapping[str, Replies]
-
-    def conversation(self, sample_id: str, repeat: int, sampling: Sampling) -> Conversation:
-        return _SavedConversation(self, sample_id, repeat, sampling, saved=self.replies[sample_id])
-
-
-@dataclass(kw_only=True)
 class _SavedConversation(Conversation):
     """It passes the call store by, whose keys need the images and would name our prompts."""
 
-    saved: Replies
+    saved: Mapping[str, Mapping[str, Replies]]
+    """By role, and then by item."""
 
-    async def ask(
-        self,
-        *messages: Message,
-        choices: Mapping[str, str] | None = None,
-        check: Callable[[Reply], bool] | None = None,
-    ) -> Reply:
-        self.replies.append(self.saved[len(self.replies)])
-        return self.replies[-1]
+    async def send(self, role: str, request: Request, check: Check | None, *, fresh: bool) -> Reply:
+        reply = self.saved[role][self.sample_id][len(self.replies(role))]
+        self.exchanges.append(Exchange(role, None, reply))
+        return reply

@@ -1,16 +1,21 @@
-"""Finding benchmarks: the files in benchmarks/, and the files of a user, named by path."""
+"""Finding benchmarks: the files under benchmarks/, and the files of a user, named by path."""
 
 import importlib
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from medgauge import benchmarks
-from medgauge.benchmarks.kinds.base import Benchmark, Options
+from medgauge.benchmarks.kinds.base import Benchmark
+from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.own_file import OwnFile
+from medgauge.benchmarks.tables.table import OwnTable
 from medgauge.utils.errors import SettingsError
 from medgauge.utils.io.hashing import digest
 from medgauge.utils.io.python_files import explain, import_file, neighbours_importable
@@ -18,6 +23,9 @@ from medgauge.utils.names import did_you_mean, fold
 from medgauge.utils.tables import TABLE_SUFFIXES
 
 FOLDER = Path(benchmarks.__file__).parent
+OWN_FOLDERS = ("demo", "kinds", "tables")
+"""A file here is imported only if it seems to hold a loader, since the demo sets import much."""
+NAMED_CLASS = re.compile(rb"^class .*\n(?:[ \t].*\n|\r?\n)*?[ \t]+name\b.*=\s*[\"']", re.MULTILINE)
 BARE_IMPORT = re.compile(r"^\s*(?:from|import) benchmarks\b", re.MULTILINE)
 
 
@@ -25,6 +33,7 @@ BARE_IMPORT = re.compile(r"^\s*(?:from|import) benchmarks\b", re.MULTILINE)
 class Choice:
     """One entry of --eval_datasets."""
 
+    kind: type[Benchmark]
     make: Callable[[Options], Benchmark]
     variant: str = ""
 
@@ -36,15 +45,20 @@ class Catalogue:
     broken: dict[Path, str] = field(default_factory=dict)
     """Files that failed to import, each with where and why."""
 
-    def instances(self) -> list[Benchmark]:
-        return [loader(Options()) for loader in self.loaders]
+    @property
+    def kinds(self) -> list[type[Benchmark]]:
+        return [*self.loaders, *self.readers, OwnTable]
 
-    def reader(self, suffix: str) -> Callable[[Path, Options], Benchmark] | None:
+    def instances(self) -> Iterator[Benchmark]:
+        """With default options, of the loaders that have a default for each."""
+        for loader in self.loaders:
+            with suppress(ValidationError):
+                yield loader(Options())
+
+    def reader(self, suffix: str) -> type[OwnFile | OwnTable] | None:
         """What makes a benchmark of a user's file with this suffix."""
         if suffix in TABLE_SUFFIXES:
-            from medgauge.benchmarks.tables.table import Table
-
-            return Table
+            return OwnTable
         matches = [reader for reader in self.readers if suffix in reader.suffixes]
         if len(matches) > 1:
             files = " and ".join(inspect.getfile(reader) for reader in matches)
@@ -75,7 +89,9 @@ def catalogue() -> Catalogue:
     importlib.invalidate_caches()
     for file in sorted(FOLDER.rglob("[!_.]*.py")):
         parts = file.relative_to(FOLDER).with_suffix("").parts
-        if parts[0] in ("demo", "kinds", "tables"):
+        if any(part.startswith((".", "_")) for part in parts):
+            continue
+        if parts[0] in OWN_FOLDERS and not NAMED_CLASS.search(file.read_bytes()):
             continue
         try:
             loaders, readers = _defined(file, ".".join([benchmarks.__name__, *parts]))
@@ -106,14 +122,18 @@ def choose(entry: str, known: Catalogue) -> list[Choice]:
     if reader:
         if variant:
             raise SettingsError(f"{path.name} has no variants, so leave out :{variant}.")
-        return [Choice(partial(reader, path))]
-    if suffix != ".py":
-        loaders = [known.named(name)]
-    else:
-        loaders, _ = _defined(path, f"medgauge_loader_{digest(str(path.resolve()))[:12]}")
+        return [Choice(reader, partial(reader, path))]
+    loaders = loaders_in(path) if suffix == ".py" else [known.named(name)]
+    return [Choice(loader, loader, _variant(loader, variant)) for loader in loaders]
+
+
+def loaders_in(path: Path) -> list[type[Benchmark]]:
+    if not path.is_file():
+        raise SettingsError(f"There is no file {path}.")
+    loaders, _ = _defined(path, f"medgauge_loader_{digest(str(path.resolve()))[:12]}")
     if not loaders:
         raise SettingsError(f"{path} defines no benchmark: a subclass of a kind, with a `name`.")
-    return [Choice(loader, _variant(loader, variant)) for loader in loaders]
+    return loaders
 
 
 def _variant(loader: type[Benchmark], asked: str) -> str:
@@ -144,9 +164,10 @@ def _defined(file: Path, module_name: str) -> tuple[list[type[Benchmark]], list[
     own = [c for c in classes if issubclass(c, Benchmark) and c.__module__ == module.__name__]
     loaders = [cls for cls in own if "name" in vars(cls)]
     readers = [cls for cls in own if issubclass(cls, OwnFile) and "suffixes" in vars(cls)]
-    own = [cls for cls in own if not inspect.isabstract(cls)]
-    if own and not (loaders or readers):
-        raise SettingsError(f"The loader {file} must give {own[0].__name__} a `name`.")
+    # A class that still lacks a method is a kind, for loaders to build on.
+    whole = [cls for cls in own if not inspect.isabstract(cls)]
+    if whole and not (loaders or readers):
+        raise SettingsError(f"The loader {file} must give {whole[0].__name__} a `name`.")
     for loader in (*loaders, *readers):
         if missing := ", ".join(sorted(loader.__abstractmethods__)):
             raise SettingsError(f"The loader {file} must give {loader.__name__} {missing}().")

@@ -6,20 +6,20 @@ import inspect
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from medgauge.benchmarks import demo
 from medgauge.benchmarks.kinds.base import Benchmark
-from medgauge.cli import terminal
+from medgauge.results.types import DataInfo
 from medgauge.utils.errors import DataError, DataUnavailable, MedgaugeError, list_problems
 from medgauge.utils.io.downloads import Local
-from medgauge.utils.io.hashing import digest_of_list
+from medgauge.utils.io.hashing import digest
 from medgauge.utils.io.python_files import explain
-from medgauge.utils.io.spool import Shelf
+from medgauge.utils.io.spool import Spool
 from medgauge.utils.media import MAX_IMAGES
 from medgauge.utils.names import fold
-from medgauge.utils.types import Json
 from medgauge.utils.types.rows import Row
 from medgauge.utils.types.samples import Sample
 
@@ -30,15 +30,19 @@ class Dataset:
     """Of its result folder, and its key in total_results.json."""
     benchmark: Benchmark
     samples: list[Sample]
-    provenance: Json
+    provenance: DataInfo
     gaps: list[str] = field(default_factory=list)
     """Each reason why the samples are not the whole official set."""
     warnings: list[str] = field(default_factory=list)
     """What the readers had to assume about the files."""
 
+    @cached_property
+    def can_use_judge(self) -> bool:
+        return any(self.benchmark.most_calls(sample)[1] for sample in self.samples)
+
 
 class _Warnings(logging.Handler):
-    """Shows the readers' warnings before anything is paid for, and keeps them for the result."""
+    """Keeps the readers' warnings for the result."""
 
     def __init__(self) -> None:
         super().__init__(logging.WARNING)
@@ -47,7 +51,6 @@ class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if (message := record.getMessage()) not in self.messages:
             self.messages.append(message)
-            terminal.say(message, "yellow")
 
 
 def load(benchmark: Benchmark, datasets_path: str, scratch: Path) -> Dataset:
@@ -65,25 +68,28 @@ def load(benchmark: Benchmark, datasets_path: str, scratch: Path) -> Dataset:
         raise DataUnavailable(f"{benchmark.name}: {error}") from error
     finally:
         log.removeHandler(warnings)
-    name = "-".join(filter(None, [benchmark.name, benchmark.variant, "demo" if is_demo else ""]))
-    provenance = {
-        "source": "demo"
-        if is_demo
-        else benchmark.source.origin
-        if revision
-        else str(benchmark.folder),
+    origin = benchmark.source.origin if revision else str(benchmark.folder)
+    dataset = dataset_of(benchmark, samples, "demo" if is_demo else origin, revision)
+    return replace(dataset, warnings=warnings.messages)
+
+
+def dataset_of(
+    benchmark: Benchmark, samples: list[Sample], source: str, revision: str | None = None
+) -> Dataset:
+    parts = [benchmark.name, benchmark.variant, "demo" if benchmark.is_demo else ""]
+    provenance: DataInfo = {
+        "source": source,
         "revision": revision,
         "split": benchmark.variant or benchmark.split,
         "rows": len(samples),
-        "sha256": digest_of_list([s.id, s.content_hash(), s.group, dict(s.tags)] for s in samples),
+        "sha256": digest([[s.id, s.content_hash(), s.group, s.tags] for s in samples]),
     }
-    size = benchmark.variants[benchmark.variant] if benchmark.variant else benchmark.size
-    gaps = []
-    if is_demo:
+    gaps, size = [], benchmark.official_size
+    if benchmark.is_demo:
         gaps.append("these are made-up demo items, so the score says nothing about the model")
     elif size is not None and len(samples) != size:
         gaps.append(f"the files hold {len(samples):,} items, and the official set has {size:,}")
-    return Dataset(name, benchmark, samples, provenance, gaps, warnings.messages)
+    return Dataset("-".join(filter(None, parts)), benchmark, samples, provenance, gaps)
 
 
 def demo_writer(loader: type[Benchmark]) -> Callable[[Path], None] | None:
@@ -108,9 +114,7 @@ def _folder(benchmark: Benchmark, datasets_path: str) -> tuple[Path, str | None]
         return source.fetch(benchmark.home)
     root = Path(datasets_path).expanduser()
     if not root.is_dir():
-        raise DataUnavailable(
-            f"there is no folder {root}. --datasets_path is hf, demo or a folder."
-        )
+        raise DataError(f"There is no folder {root}. --datasets_path is hf, demo or a folder.")
     names = [benchmark.name, benchmark.folder_name or benchmark.name]
     # The root itself serves only under the right name: two benchmarks can share file names.
     for folder in [*(root / name for name in names), *sorted(root.iterdir()), root.resolve()]:
@@ -124,13 +128,15 @@ def _samples(benchmark: Benchmark) -> list[Sample]:
     problems: dict[str, list[str]] = {}
     places: dict[str, str] = {}
     copies: Counter[str] = Counter()
-    shelf = Shelf()
+    spool = Spool()
     for where, row in _rows(benchmark):
         try:
             sample = _sample(benchmark, row)
             if sample is None:
                 continue
-            content = sample.shelve(shelf)[:12]
+            content = sample.content_hash()[:12]
+            for image in sample.images:
+                image.move_to(spool)
             if not sample.id:
                 copies[content] += 1
                 sample.id = content if copies[content] == 1 else f"{content}-{copies[content]}"

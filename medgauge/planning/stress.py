@@ -1,18 +1,19 @@
 """Stress tests: each is a function from sample to sample, and gives a data set for the one loop."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from medgauge.config.settings import Settings
-from medgauge.metrics.scoring.rotation import rotation
 from medgauge.planning.draws import drawn_for
 from medgauge.planning.loading import Dataset
 from medgauge.planning.stress_images import Blurred, Degraded, LowResolution, Noisy
 from medgauge.utils.errors import ImageError, SettingsError
-from medgauge.utils.io.spool import Shelf
 from medgauge.utils.names import did_you_mean, fold
 from medgauge.utils.types.samples import Sample
+
+log = logging.getLogger(__name__)
 
 Change = Callable[[Sample], Sample | None]
 """None for a sample that the test does not fit."""
@@ -72,18 +73,6 @@ def _are_other_pictures(wrong: Sample, sample: Sample) -> bool:
         return False
 
 
-def _rotate_options(sample: Sample) -> Sample | None:
-    if sample.form not in ("choice", "multi"):
-        return None
-    moves = rotation(sample.question, sample.options)
-    options = {moves[letter]: text for letter, text in sample.options.items()}
-    if options == sample.options:
-        return None
-    return replace(
-        sample, options=options, answer="".join(sorted(map(moves.__getitem__, sample.answer)))
-    )
-
-
 def _degrade(kind: type[Degraded], whole: Dataset, seed: int) -> Change:
     def change(sample: Sample) -> Sample | None:
         images = tuple(kind(image, seed) for image in sample.images)
@@ -111,7 +100,7 @@ STRESSES = (
     ),
     Stress(
         "rotate_options",
-        lambda whole, seed: _rotate_options,
+        lambda whole, seed: whole.benchmark.rotate_options,
         needs="options that can trade places",
         when="when the options move",
         how="moving each option one place on, except where that would change a meaning",
@@ -155,10 +144,7 @@ def stressed(plain: Dataset, whole: Dataset, settings: Settings) -> list[Dataset
     datasets: list[Dataset] = []
     for stress in chosen_stresses(settings.stress):
         change = stress.prepare(whole, settings.seed)
-        samples, shelf = [], Shelf()
-        for changed in filter(None, (change(sample.in_memory()) for sample in plain.samples)):
-            changed.shelve(shelf)
-            samples.append(changed)
+        samples = list(filter(None, map(change, plain.samples)))
         gaps = list(plain.gaps)
         if len(samples) < len(plain.samples):
             gaps.append(f"{stress.name} fits {len(samples):,} of {len(plain.samples):,} items")
@@ -172,7 +158,7 @@ def stressed(plain: Dataset, whole: Dataset, settings: Settings) -> list[Dataset
 
 
 def check_stresses(
-    stresses: Sequence[Stress], datasets: Sequence[Dataset], say: Callable[[str], None]
+    stresses: Sequence[Stress], datasets: Sequence[Dataset], *, all_loaded: bool
 ) -> None:
     """Refuses a test that fits nothing, and names each benchmark that a test passes over."""
     plain = [d.name for d in datasets if not isinstance(d, StressedDataset)]
@@ -182,7 +168,7 @@ def check_stresses(
         ]
         skipped = ", ".join(name for name in plain if name not in fitted)
         why = f"fits no item of {skipped}: it needs {stress.needs}"
-        if not fitted:
+        if not fitted and all_loaded:
             raise SettingsError(f"--stress {stress.name} {why}. Leave it out.")
         if skipped:
-            say(f"Skipped: {stress.name} {why}.")
+            log.info("Skipped: %s %s.", stress.name, why)

@@ -1,100 +1,62 @@
-"""Result rows that hold in memory only what scores are made of."""
+"""A benchmark's rows. With many, the bulky part of each goes to disk when its item ends."""
 
+import json
 import sys
-from collections.abc import Iterable, Iterator, MutableMapping
-from functools import lru_cache
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import cast
 
-from medgauge.utils.io.files import json_line, parse_line
-from medgauge.utils.io.spool import Shelf, shared
+from medgauge.utils.io.files import json_line
+from medgauge.utils.io.spool import Spool
 from medgauge.utils.types import Record
-
-HELD = (
-    *("id", "repeat", "group", "tags", "status", "answer", "prediction", "correct", "scores"),
-    *("tokens", "judge_tokens", "form", "rule"),
-)
-_TABLES = frozenset(["tags", "scores", "tokens", "judge_tokens"])
+from medgauge.utils.types.records import BULKY
 
 
-class ShelvedRecord(MutableMapping[str, Any]):
-    """Any key outside HELD is read from the row's line of results.json, which is on a shelf.
+class Rows:
+    """`records` are plain dicts. With `brief` they lack the BULKY keys, which `whole` adds."""
 
-    Equal rows share their `tags`, `scores` and tokens, so these are read-only: assign a new one.
-    """
+    def __init__(self, records: Iterable[Record] = (), *, brief: bool = False) -> None:
+        self.records: list[Record] = []
+        self._spool = Spool() if brief else None
+        self._places: list[int] = []
+        self.extend(records)
 
-    __slots__ = ("_keys", "_place", "_shelf", *HELD)
+    def extend(self, records: Iterable[Record]) -> None:
+        for record in records:
+            self.add(record)
 
-    def __init__(self, row: Record, shelf: Shelf, line: bytes | None = None) -> None:
-        """`line` is the row as JSON, where the caller has that already."""
-        self._shelf = shelf
-        self._take(row, line)
+    def add(self, record: Record) -> None:
+        # Also where it is not kept, so that a faulty row is found before the rest are paid for.
+        line = _line(record)
+        if self._spool:
+            self._places.append(self._spool.put(line))
+            kept = {sys.intern(key): value for key, value in record.items() if key not in BULKY}
+            record = cast(Record, kept)
+        self.records.append(record)
 
-    def _take(self, row: Record, line: bytes | None = None) -> None:
-        self._place = self._shelf.put(line or _line(row))
-        self._keys, held = _layout(tuple(row))
-        for key in held:
-            value = row[key]
-            if key in _TABLES:
-                value = _read_only(value)
-            elif type(value) is str and key != "id":
-                value = sys.intern(value)
-            setattr(self, key, value)
+    def whole(self, index: int) -> Record:
+        if self._spool is None:
+            return self.records[index]
+        stored: Record = json.loads(self._spool.get(self._places[index]))
+        return stored | self.records[index]
 
-    def line(self) -> bytes:
-        return self._shelf.get(self._place)
+    def each_whole(self) -> Iterator[Record]:
+        return map(self.whole, range(len(self.records)))
 
-    def __getitem__(self, key: str) -> Any:
-        return getattr(self, key) if self._keys[key] else _parsed(self.line())[key]
-
-    def __contains__(self, key: object) -> bool:
-        return key in self._keys
-
-    def get(self, key: str, default: Any = None) -> Any:
-        return self[key] if key in self._keys else default
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._keys)
-
-    def __len__(self) -> int:
-        return len(self._keys)
-
-    def __setitem__(self, key: str, value: Any) -> None:
-        self._take(parse_line(self.line()) | {key: value})
-
-    def __delitem__(self, key: str) -> None:
-        row = parse_line(self.line())
-        del row[key]
-        self._take(row)
+    def sort_by_item(self, ids: Iterable[str]) -> None:
+        """Into the order of these ids, with an item's repeats together."""
+        turn = {item: place for place, item in enumerate(ids)}
+        records = self.records
+        order = sorted(range(len(records)), key=lambda index: records[index]["repeat"])
+        order.sort(key=lambda index: turn[records[index]["id"]])
+        self.records = [records[index] for index in order]
+        self._places = [self._places[index] for index in order] if self._spool else []
 
 
-def lines_of(records: Iterable[Record]) -> Iterator[bytes]:
-    return (r.line() if isinstance(r, ShelvedRecord) else _line(r) for r in records)
-
-
-def _line(row: Record) -> bytes:
+def _line(record: Record) -> bytes:
     try:
-        return json_line(row)
+        return json_line(record)
     except (TypeError, ValueError) as error:
         raise ValueError(
-            f"Item {row['id']} has a score that is no finite number, or a detail that is no JSON "
-            f"({error})."
+            f"Item {record['id']} has a score that is no finite number, or a detail that is no "
+            f"JSON ({error})."
         ) from error
-
-
-def _read_only(table: Any) -> Any:
-    try:
-        return shared(table)
-    except (TypeError, AttributeError):  # A kind's details may put anything under these keys.
-        return table
-
-
-@lru_cache(maxsize=256)
-def _layout(keys: tuple[str, ...]) -> tuple[dict[str, bool], list[str]]:
-    """Whether each key is held, and those that are."""
-    return {key: key in HELD for key in keys}, [key for key in keys if key in HELD]
-
-
-@lru_cache(maxsize=1)
-def _parsed(line: bytes) -> Any:
-    """Whoever reads one key of a row often reads the next."""
-    return parse_line(line)

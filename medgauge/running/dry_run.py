@@ -1,58 +1,61 @@
 """--dry_run: the loop over the saved replies alone, counting what is still to pay for."""
 
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
-from medgauge.calls.conversation import Caller
-from medgauge.cli import terminal
+from medgauge.calls.caller import Caller
 from medgauge.planning.loading import Dataset
 from medgauge.planning.plan import Plan
 from medgauge.planning.selection import shard
 from medgauge.running import loop
-from medgauge.utils.types import Json
+from medgauge.running.callers import replaying
+from medgauge.utils.types.records import JUDGE, MODEL
 
 
-async def dry_run(plan: Plan, model: Caller, judge: Caller | None) -> Json:
-    model = replace(model, replay_only=True)
-    judge = judge and replace(judge, replay_only=True)
-    return {d.name: await _count(plan, d, model, judge) for d in plan.datasets}
+@dataclass
+class Forecast:
+    """Of one benchmark."""
+
+    items: int
+    gaps: list[str]
+    calls: Counter[str]
+    """Still to pay for, by role."""
+    at_most: set[str] = field(default_factory=set)
+    """The roles whose calls depend on replies that are not there yet."""
+    saved: int = 0
+    first_prompt: str = ""
+
+    def as_json(self) -> dict[str, int | str]:
+        calls = {f"{role}_calls": count for role, count in self.calls.items()}
+        return {"items": self.items, **calls, "first_prompt": self.first_prompt}
 
 
-async def _count(plan: Plan, dataset: Dataset, model: Caller, judge: Caller | None) -> Json:
+async def forecast(plan: Plan, dataset: Dataset, callers: Mapping[str, Caller]) -> Forecast:
+    benchmark = dataset.benchmark
     samples = shard(dataset.samples, plan.settings.chunk_idx, plan.settings.num_chunks)
-    job = replace(plan.job(dataset), samples=samples)
-    calls: Counter[str] = Counter()
-    first_prompts: list[str] = []
+    job = loop.Job.of(plan, dataset, samples)
+    found = Forecast(len(samples), dataset.gaps, Counter(dict.fromkeys([MODEL, JUDGE], 0)))
+    found.calls.update(dict.fromkeys(job.sampling, 0))
+    if plan.settings.margin:
+        found.at_most.update(found.calls)
 
     def watch(attempt: loop.Attempt) -> None:
-        most_model, most_judge = dataset.benchmark.most_calls(attempt.sample)
-        calls["saved"] += len(attempt.model.replies)
-        if attempt.model.missed:
-            calls["model"] += most_model - len(attempt.model.replies)
-            calls["model_unsure"] += most_model > 1
-        if attempt.judge and (attempt.model.missed or attempt.judge.missed):
-            calls["judge"] += most_judge - len(attempt.judge.replies)
-            calls["judge_unsure"] += attempt.model.missed and most_judge > 0
-        if attempt.sample.id == samples[0].id:
-            first_prompts.extend(request.text for request in attempt.model.requests[:1])
+        sample, conversation = attempt.sample, attempt.conversation
+        found.saved += len(conversation.replies(MODEL))
+        if sample is samples[0] and not found.first_prompt:
+            found.first_prompt = next((r.text for r in conversation.requests(MODEL)), "")
+        if not conversation.missed:
+            return
+        most = dict(zip((MODEL, JUDGE), benchmark.most_calls(sample), strict=True))
+        most |= benchmark.most_role_calls(sample)
+        solved = conversation.missed == {JUDGE}
+        for role in [JUDGE] if solved else job.sampling:
+            due = max(most[role] - len(conversation.replies(role)), 0)
+            found.calls[role] += due
+            is_sure = solved or (role in conversation.missed and most[role] == 1)
+            if due and not is_sure:
+                found.at_most.add(role)
 
-    await loop.run(job, model, judge, watch)
-    may_stop = plan.settings.margin is not None
-    model_calls, judge_calls = (
-        f"{'at most ' if may_stop or calls[f'{who}_unsure'] else ''}{calls[who]} {who} calls"
-        for who in ("model", "judge")
-    )
-    prompt = first_prompts[0] if first_prompts else ""
-    lines = [
-        f"{dataset.name}: {len(samples)} items, and the data is in order.",
-        *(f"Partial: {gap}." for gap in dataset.gaps),
-        f"First prompt:\n\n{prompt}\n",
-        f"Still to pay for: {model_calls} and {judge_calls}. {calls['saved']} replies are saved.\n",
-    ]
-    terminal.show("\n".join(lines))
-    return {
-        "items": len(samples),
-        "model_calls": calls["model"],
-        "judge_calls": calls["judge"],
-        "first_prompt": prompt,
-    }
+    await loop.run(job, replaying(callers), watch)
+    return found

@@ -1,20 +1,18 @@
 """A whole run: every benchmark of a plan through the loop, and into its files."""
 
 import asyncio
+import logging
 import tempfile
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from medgauge.analysis.stress import stress_notes, stress_report
-from medgauge.calls.conversation import Caller
-from medgauge.calls.retries import Gate, Stop
+from medgauge.analysis.stress import stress_effect, stress_notes
+from medgauge.calls.caller import Caller
 from medgauge.calls.store import CallStore
-from medgauge.cli import terminal
 from medgauge.config.settings import Settings
-from medgauge.metrics.stats.summary import scored
 from medgauge.models.base import ModelFunction
 from medgauge.planning.loading import Dataset
 from medgauge.planning.plan import Plan, make_plan
@@ -22,142 +20,161 @@ from medgauge.planning.selection import keep, seeded_order, shard
 from medgauge.planning.stress import StressedDataset
 from medgauge.render.html import with_thumbnails, write_run_report
 from medgauge.render.paper import write_run_paper
-from medgauge.results import folders
+from medgauge.results.layout import CALLS
+from medgauge.results.rows import Rows
+from medgauge.results.types import Metrics, Result
+from medgauge.results.writing import check_writable, save
 from medgauge.running import loop
-from medgauge.running.dry_run import dry_run
+from medgauge.running.callers import make_callers, replaying
+from medgauge.running.dry_run import Forecast, forecast
 from medgauge.running.margin import half_width, run_to_margin
-from medgauge.running.provenance import make_result
+from medgauge.running.progress import Progress
+from medgauge.running.scoring import make_result
 from medgauge.utils.blocking import run_to_end
 from medgauge.utils.errors import MedgaugeError
 from medgauge.utils.io.hub import turn_off_telemetry
-from medgauge.utils.types import UNSCORED, Json, Record
+from medgauge.utils.types import UNSCORED, Record, scored
+from medgauge.utils.types.records import JUDGE, MODEL
 from medgauge.utils.types.samples import Sample
+
+log = logging.getLogger(__name__)
 
 CLOSING_SECONDS = 2.0
 
 
-@dataclass
-class Summary:
-    metrics: Json = field(default_factory=dict)
-    """By benchmark name, for the benchmarks of this run."""
+@dataclass(repr=False)  # asyncio takes the repr of what a run returns.
+class Finished:
+    output: Path
+    unavailable: Sequence[str]
+    """For each benchmark whose data could not be had, the steps to get it."""
+    metrics: dict[str, Metrics] = field(default_factory=dict)
+    forecasts: dict[str, Forecast] = field(default_factory=dict)
+    """Of a dry run, in place of the metrics."""
     complete: bool = True
     errors: list[Exception] = field(default_factory=list)
     """What ended a benchmark before it had a score."""
-    calls: dict[str, int] = field(default_factory=dict)
+    calls: Mapping[str, int] = field(default_factory=dict)
     """Those that this run made, by role."""
-    last_saved: folders.Result | None = field(default=None, repr=False)
-    """Out of the repr, which asyncio takes of what a run returns."""
+    last_saved: Result | None = None
 
 
-def run_settings(settings: Settings, function: ModelFunction | None = None) -> Summary:
+def run_settings(
+    settings: Settings, function: ModelFunction | None, progress: Progress
+) -> Finished:
     turn_off_telemetry()
-    summary, output = _plan_and_run(settings, function)
+    finished = _plan_and_run(settings, function, progress)
     if not settings.dry_run:
         # The samples and the store are gone by now, so the report's rows take their memory.
-        write_run_report(
-            output, restricted_too=settings.report_restricted, at_hand=summary.last_saved
-        )
-        terminal.summary(summary.metrics, summary.calls, output)
-    return summary
+        shown = settings.report_restricted
+        write_run_report(finished.output, restricted_too=shown, at_hand=finished.last_saved)
+    return finished
 
 
-def _plan_and_run(settings: Settings, function: ModelFunction | None) -> tuple[Summary, Path]:
+def _plan_and_run(
+    settings: Settings, function: ModelFunction | None, progress: Progress
+) -> Finished:
     with tempfile.TemporaryDirectory(prefix="medgauge-") as scratch:
-        plan = make_plan(settings, function, Path(scratch), terminal.say)
+        plan = make_plan(settings, function, Path(scratch))
         if not settings.dry_run:
-            folders.check_writable(plan.output)
-        return run_to_end(Evaluation(plan).run()), plan.output
+            check_writable(plan.output)
+        return run_to_end(Evaluation(plan, progress).run())
 
 
 class Evaluation:
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
-        self.summary = Summary()
-        self.store = CallStore(plan.output / folders.CALLS)
-        self.stop = Stop(lambda reason: terminal.error(f"Stopping: {reason}"))
-        settings = plan.settings
-        gate = Gate(plan.model, settings.max_retries, self.stop)
-        self.model = Caller("model", gate, self.store, settings.system_prompt)
-        self.judge: Caller | None = None
-        if plan.judge:
-            gate = Gate(plan.judge, settings.max_retries, self.stop)
-            self.judge = Caller("judge", gate, self.store)
-        self.callers = [caller for caller in (self.model, self.judge) if caller]
+    def __init__(self, plan: Plan, progress: Progress) -> None:
+        self.plan, self.progress = plan, progress
+        self.store = CallStore(plan.output / CALLS)
+        self.callers = make_callers(plan.participants, self.store)
+        self.limiters = {caller.limiter for caller in self.callers.values()}
+        self.stop = self.callers[MODEL].limiter.stop
+        self.finished = Finished(
+            plan.output, plan.unavailable, calls=self.callers[MODEL].calls_made
+        )
         self.seconds = dict.fromkeys((dataset.name for dataset in plan.datasets), 0.0)
-        self.last_plain: folders.Result | None = None
+        self.last_plain: Result | None = None
 
-    async def run(self) -> Summary:
+    async def run(self) -> Finished:
+        datasets = self.plan.datasets
         if self.plan.settings.dry_run:
-            return Summary(await dry_run(self.plan, self.model, self.judge))
+            for dataset in datasets:
+                found = await forecast(self.plan, dataset, self.callers)
+                self.finished.forecasts[dataset.name] = found
+            return self.finished
         try:
-            datasets = self.plan.datasets
             if self.plan.two_passes:
                 datasets = await self._first_pass()
             for dataset in datasets:
                 await self._guarded(self._evaluate, dataset)
         finally:
             self.store.close()
-            for caller in self.callers:
+            for limiter in self.limiters:
                 # After an interrupt, an engine may be deep in a long step.
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(caller.gate.model.close(), CLOSING_SECONDS)
-        self.summary.calls = {caller.role: caller.calls_made for caller in self.callers}
-        return self.summary
+                    await asyncio.wait_for(limiter.model.close(), CLOSING_SECONDS)
+        return self.finished
 
     async def _first_pass(self) -> list[Dataset]:
         """Get every reply of the model, then free its memory for whatever scores them."""
-        judge = self.judge and replace(self.judge, replay_only=self.judge.gate.model.holds_weights)
+        callers = dict(self.callers)
+        if JUDGE in callers and callers[JUDGE].limiter.model.holds_weights:
+            callers[JUDGE] = callers[JUDGE].replaying()
 
         async def answer(dataset: Dataset) -> None:
-            await self._own_share(dataset, judge, scoring=False)
+            await self._own_share(dataset, callers, scoring=False)
 
         answered = [d for d in self.plan.datasets if await self._guarded(answer, d)]
         await self.plan.model.close()
-        self.model.replay_only = True
+        self.callers[MODEL] = self.callers[MODEL].replaying()
         return answered
 
     async def _guarded(self, step: Callable[[Dataset], Awaitable[None]], dataset: Dataset) -> bool:
         """One benchmark's failure does not cost the user the others."""
         try:
             await step(dataset)
-        except Exception as error:  # noqa: BLE001 - shown now, and the run ends as incomplete
-            self.summary.errors.append(error)
-            self.summary.complete = False
-            expected = isinstance(error, MedgaugeError | OSError)
-            terminal.failure(dataset.name, error, with_traceback=not expected)
+        except Exception as error:
+            self.finished.errors.append(error)
+            self.finished.complete = False
+            log.error(
+                "%s got no score: %s\nIts replies are saved, and will not be asked for again.",
+                dataset.name,
+                error,
+                exc_info=not isinstance(error, MedgaugeError | OSError),
+            )
             return False
         return True
 
     async def _evaluate(self, dataset: Dataset) -> None:
         if margin := self.plan.settings.margin:
-            dataset, records = await self._to_margin(dataset, margin)
+            dataset, rows = await self._to_margin(dataset, margin)
         else:
-            records = await self._own_share(dataset, self.judge, scoring=True)
-        failed = sum(record["status"] in UNSCORED for record in records)
-        self.summary.complete &= not failed
+            rows = await self._own_share(dataset, self.callers, scoring=True)
+        failed, own = _unscored(rows), len(rows.records)
+        self.finished.complete &= not failed
         if self.plan.settings.num_chunks > 1:
-            done = (
-                f"{dataset.name}: this shard scored {len(records) - failed} of {len(records)} rows"
-            )
-            records, due = await self._all_shards(dataset)
+            rows, due = await self._all_shards(dataset)
             if due or (failed and self.stop.reason):
-                waiting = sum(record["status"] in UNSCORED for record in records)
-                terminal.say(f"{done}. {waiting} are still due; the last shard writes the results.")
+                done = f"{dataset.name}: this shard scored {own - failed} of {own} rows"
+                waiting = _unscored(rows)
+                log.info("%s. %d are still due; the last shard writes the results.", done, waiting)
                 return
-        result = make_result(self.plan, dataset, records, self.seconds[dataset.name])
+        result = make_result(self.plan, dataset, rows, self.seconds[dataset.name])
         if isinstance(dataset, StressedDataset):
-            report = stress_report(dataset, await self._plain_records(dataset.plain), records)
-            result.metrics["stress"] = report
-            result.metrics["notes"] += stress_notes(report, self.plan.settings.temperature)
+            effect = stress_effect(dataset, await self._plain_rows(dataset.plain), rows)
+            result.metrics["stress"] = effect
+            result.metrics["notes"] += stress_notes(effect, self.plan.settings.temperature)
         else:
             self.last_plain = result
-        output, shown = self.plan.output, self.plan.settings.report_restricted
-        self._save(with_thumbnails(output, result, dataset.samples, restricted_too=shown))
+        shown = self.plan.settings.report_restricted
+        self._save(with_thumbnails(result, dataset.samples, restricted_too=shown))
 
-    async def _to_margin(self, dataset: Dataset, margin: float) -> tuple[Dataset, list[Record]]:
+    async def _to_margin(self, dataset: Dataset, margin: float) -> tuple[Dataset, Rows]:
+        rows = Rows(brief=not dataset.benchmark.reads_whole_rows())
+
         async def stage(samples: Sequence[Sample]) -> list[Record]:
             part = replace(dataset, samples=list(samples))
-            return await self._own_share(part, self.judge, scoring=True)
+            found = await self._own_share(part, self.callers, scoring=True)
+            rows.extend(found.each_whole())
+            return found.records
 
         order = seeded_order(dataset.samples, self.plan.settings.seed)
         headline = next(iter(dataset.benchmark.metrics().values()))
@@ -170,59 +187,58 @@ class Evaluation:
             taken = replace(
                 taken, warnings=[*taken.warnings, f"--margin {margin:g} was not reached: {why}."]
             )
-        places = {sample.id: place for place, sample in enumerate(dataset.samples)}
-        return taken, sorted(records, key=lambda record: places[record["id"]])
+        rows.sort_by_item(sample.id for sample in taken.samples)
+        return taken, rows
 
-    async def _plain_records(self, plain: Dataset) -> Sequence[Record]:
+    async def _plain_rows(self, plain: Dataset) -> Rows:
         """Replayed where another shard wrote them."""
         if self.last_plain and self.last_plain.name == plain.name:
-            return self.last_plain.records
-        records, _ = await self._all_shards(plain)
-        plain.benchmark.score_together(scored(records))
-        return records
+            return self.last_plain.rows
+        rows, _ = await self._all_shards(plain)
+        plain.benchmark.score_together(scored(rows.records))
+        return rows
 
     async def _own_share(
-        self, dataset: Dataset, judge: Caller | None, *, scoring: bool
-    ) -> list[Record]:
+        self, dataset: Dataset, callers: Mapping[str, Caller], *, scoring: bool
+    ) -> Rows:
         settings = self.plan.settings
         samples = shard(dataset.samples, settings.chunk_idx, settings.num_chunks)
-        job = replace(self.plan.job(dataset), samples=samples)
-        gates = [caller.gate for caller in self.callers]
+        job = loop.Job.of(self.plan, dataset, samples)
         started = time.monotonic()
-        with terminal.Progress(dataset.name, len(job), gates, scoring=scoring) as progress:
-            records = await loop.run(job, self.model, judge, lambda a: progress.advance(a.record))
+        with self.progress(dataset.name, len(job), self.limiters, scoring=scoring) as advance:
+            rows = await loop.run(job, callers, lambda attempt: advance(attempt.record))
         self.seconds[dataset.name] += time.monotonic() - started
-        return records
+        return rows
 
-    async def _all_shards(self, dataset: Dataset) -> tuple[list[Record], bool]:
-        """Every shard's records, and whether a shard has yet to try some of them.
+    async def _all_shards(self, dataset: Dataset) -> tuple[Rows, bool]:
+        """Every shard's rows, and whether a shard has yet to try some of them.
 
         Each shard looks once its own replies and failures are saved, so the last one sees them all.
         """
         if not self.stop.reason:
-            for caller in self.callers:
+            for caller in self.callers.values():
                 self.store.save_failures(caller.failures)
         self.store.sync()
         self.store.refresh()
-        model = replace(self.model, replay_only=True)
-        judge = self.judge and replace(self.judge, replay_only=True)
         due = False
 
         def watch(attempt: loop.Attempt) -> None:
             nonlocal due
-            due |= any(chat.untried for chat in (attempt.model, attempt.judge) if chat)
+            due |= attempt.conversation.untried
 
-        records = await loop.run(self.plan.job(dataset), model, judge, watch)
-        return records, due
+        rows = await loop.run(loop.Job.of(self.plan, dataset), replaying(self.callers), watch)
+        return rows, due
 
-    def _save(self, result: folders.Result) -> None:
-        self.summary.metrics[result.name] = result.metrics
-        folder = self.plan.output / result.name
-        if self.stop.reason and not result.metrics["rows_scored"] and folder.exists():
+    def _save(self, result: Result) -> None:
+        self.finished.metrics[result.name] = result.metrics
+        if self.stop.reason and not result.metrics["rows_scored"] and result.folder.exists():
             return  # A mistyped key or address must not push good results aside.
         # A shard's view of the others is as old as its last look at the store.
-        sharded = self.plan.settings.num_chunks > 1
-        if moved := folders.save(self.plan.output, result, unless_fuller=sharded):
-            terminal.say(f"{result.name}: results made with other settings were moved to {moved}")
-        self.summary.last_saved = result
+        if moved := save(result, unless_fuller=self.plan.settings.num_chunks > 1):
+            log.info("%s: results made with other settings were moved to %s", result.name, moved)
+        self.finished.last_saved = result
         write_run_paper(self.plan.output)
+
+
+def _unscored(rows: Rows) -> int:
+    return sum(record["status"] in UNSCORED for record in rows.records)

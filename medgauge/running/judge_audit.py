@@ -2,25 +2,42 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import cast
 
-from medgauge.analysis.judge_audit.cases import Case
-from medgauge.benchmarks.kinds.base import Benchmark
-from medgauge.benchmarks.kinds.questions import Questions
-from medgauge.calls.conversation import Caller
-from medgauge.cli import terminal
+from medgauge.analysis.judge_audit.cases import Case, Subject
+from medgauge.analysis.judge_audit.findings import case_row, findings
+from medgauge.analysis.judge_audit.types import Audit
+from medgauge.benchmarks import Options
+from medgauge.benchmarks.kinds.base import Benchmark, MarksAnswers
+from medgauge.calls.caller import Caller
+from medgauge.calls.store import CallStore
+from medgauge.config.settings import Settings
 from medgauge.metrics.scores import Metric
+from medgauge.planning.participants import Participant
+from medgauge.planning.plan import sampling_of
+from medgauge.results.layout import AUDIT, CALLS
+from medgauge.results.types import FORMAT
 from medgauge.running import loop
+from medgauge.running.callers import make_callers
+from medgauge.running.progress import Progress
+from medgauge.utils.io.files import write_json
 from medgauge.utils.types import Chat, Outcome, Record, Replies, Reply, Sampling
+from medgauge.utils.types.records import JUDGE, MODEL
 from medgauge.utils.types.rows import Row
 from medgauge.utils.types.samples import Sample
+
+Verdicts = dict[str, list[Record]]
+"""One judge's record of each case, by benchmark."""
 
 
 class _Scripted(Benchmark):
     """Gives set answers to a benchmark's judge, past the exact match that would spare it some."""
 
-    def __init__(self, benchmark: Questions, cases: Mapping[str, Case]) -> None:
-        super().__init__(benchmark.options)
-        self.benchmark = benchmark
+    def __init__(self, marker: MarksAnswers, cases: Mapping[str, Case]) -> None:
+        super().__init__(Options())
+        self.marker = marker
         self.cases = cases
 
     def sample(self, row: Row) -> None:
@@ -31,29 +48,89 @@ class _Scripted(Benchmark):
 
     async def score(self, sample: Sample, replies: Replies, judge: Chat | None) -> Outcome:
         assert judge is not None
-        accepted, reason = await self.benchmark.judged(sample, replies[0].text, judge)
+        accepted, reason = await self.marker.judged(sample, replies[0].text, judge)
         return Outcome("ok", correct=accepted, details={"judge": reason})
 
     def metrics(self) -> Mapping[str, Metric]:
         return {}
 
 
-async def judge_cases(
-    name: str, benchmark: Questions, cases: Sequence[Case], judge: Caller, sampling: Sampling
+async def _judge_cases(
+    subject: Subject, judge: Caller, sampling: Sampling, progress: Progress
 ) -> list[Record]:
     """A record for each case, in order. Items keep their ids, so a run's verdicts are reused."""
+    cases = subject.cases
     rounds: dict[int, dict[str, int]] = defaultdict(dict)
     seen: Counter[str] = Counter()
     for place, case in enumerate(cases):
         rounds[seen[case.sample.id]][case.sample.id] = place
         seen[case.sample.id] += 1
     records: dict[int, Record] = {}
-    with terminal.Progress(name, len(cases), [judge.gate], scoring=False) as progress:
+    # The judge stands in for the model too, which is never asked.
+    callers, samplings = {MODEL: judge, JUDGE: judge}, {MODEL: sampling, JUDGE: sampling}
+    with progress(subject.dataset.name, len(cases), [judge.limiter], scoring=False) as advance:
         for places in rounds.values():
             batch = {item: cases[place] for item, place in places.items()}
             samples = [case.sample for case in batch.values()]
-            job = loop.Job(_Scripted(benchmark, batch), samples, 1, sampling, sampling)
-            # The judge stands in for the model too, which is never asked.
-            done = await loop.run(job, judge, judge, lambda a: progress.advance(a.record))
-            records |= zip(places.values(), done, strict=True)
+            job = loop.Job(_Scripted(subject.marker, batch), samples, 1, samplings)
+            done = await loop.run(job, callers, lambda attempt: advance(attempt.record))
+            records |= zip(places.values(), done.records, strict=True)
     return [records[place] for place in range(len(cases))]
+
+
+async def ask_judges(
+    judges: Sequence[Participant],
+    subjects: Sequence[Subject],
+    settings: Settings,
+    output: Path,
+    progress: Progress,
+) -> tuple[list[Verdicts], int]:
+    """Each judge's verdicts, and the calls made. Two local ones never share the memory."""
+    store = CallStore(output / CALLS)
+    verdicts: list[Verdicts] = []
+    calls = 0
+    for judge in judges:
+        caller = replace(make_callers({JUDGE: judge}, store)[JUDGE], replay_only=settings.dry_run)
+        verdicts.append({})
+        try:
+            for subject in subjects:
+                sampling = sampling_of(JUDGE, judge, subject.dataset.benchmark, settings)
+                records = await _judge_cases(subject, caller, sampling, progress)
+                verdicts[-1][subject.dataset.name] = records
+        finally:
+            store.close()
+            await judge.model.close()
+        calls += caller.calls_made.total()
+    return verdicts, calls
+
+
+def save_audit(
+    subject: Subject,
+    judges: Sequence[Participant],
+    verdicts: Sequence[Verdicts],
+    settings: Settings,
+    output: Path,
+) -> Audit:
+    dataset = subject.dataset
+    by_judge = (each[dataset.name] for each in verdicts)
+    rows = [case_row(*each) for each in zip(subject.cases, *by_judge, strict=True)]
+    audit = cast(Audit, findings(rows, len(dataset.samples)))
+    audit |= {
+        "format": FORMAT,
+        "benchmark": dataset.name,
+        "restricted": settings.restricted or dataset.benchmark.restricted,
+        "partial": bool(dataset.gaps),
+        "data": dataset.provenance,
+        "seed": settings.seed,
+        "prompt": dataset.benchmark.prompts["judge"],
+        "judge": judges[0].model.identity,
+        "cases": rows,
+    }
+    audit["warnings"] += subject.warnings
+    for second in judges[1:]:
+        audit["second_judge"] = second.model.identity
+    path = output / AUDIT / f"{dataset.name}.json"
+    # A mistyped key or address must not wipe out a good audit.
+    if not path.exists() or any(row["accepted"] is not None for row in rows):
+        write_json(path, audit)
+    return audit

@@ -5,17 +5,21 @@ Resuming, re-scoring, merging shards and a dry run are this same loop over the c
 
 import asyncio
 import time
-from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from medgauge.benchmarks.kinds.base import Benchmark
-from medgauge.calls.conversation import Caller, Conversation
-from medgauge.results.rows import ShelvedRecord
+from medgauge.benchmarks import Benchmark
+from medgauge.benchmarks.kinds.transcripts import usual_view
+from medgauge.calls.caller import Caller
+from medgauge.calls.conversation import Conversation
+from medgauge.planning.loading import Dataset
+from medgauge.planning.plan import Plan
+from medgauge.results.rows import Rows
+from medgauge.running.records import make_record
 from medgauge.utils.errors import CallFailed
-from medgauge.utils.io.spool import Shelf
 from medgauge.utils.media import Image
-from medgauge.utils.types import Json, Outcome, Record, Reply, Sampling
+from medgauge.utils.types import Outcome, Record, Sampling
+from medgauge.utils.types.records import JUDGE, MODEL
 from medgauge.utils.types.samples import Sample
 
 LONGEST_TURN = 0.002
@@ -29,8 +33,16 @@ class Job:
     benchmark: Benchmark
     samples: Sequence[Sample]
     repeats: int
-    sampling: Sampling
-    judge_sampling: Sampling
+    sampling: Mapping[str, Sampling]
+    """Of each role that takes part."""
+    converse: Callable[[Mapping[str, Caller], Mapping[str, Sampling], str, int], Conversation] = (
+        Conversation
+    )
+
+    @classmethod
+    def of(cls, plan: Plan, dataset: Dataset, samples: Sequence[Sample] | None = None) -> "Job":
+        samples = dataset.samples if samples is None else samples
+        return cls(dataset.benchmark, samples, plan.settings.test_times, plan.sampling(dataset))
 
     def __len__(self) -> int:
         return len(self.samples) * self.repeats
@@ -41,32 +53,31 @@ class Attempt:
     """One sample and repeat, when the loop has done with it."""
 
     sample: Sample
-    model: Conversation
-    judge: Conversation | None
+    conversation: Conversation
     record: Record
 
 
-async def run(
-    job: Job, model: Caller, judge: Caller | None, watch: Callable[[Attempt], None]
-) -> list[Record]:
-    """The records, in the order of the samples whatever the order of the replies."""
-    records: list[Record] = [{}] * len(job)
-    shelf = Shelf()
-    waiting = ((place, repeat) for place in _by_image(job.samples) for repeat in range(job.repeats))
+async def run(job: Job, callers: Mapping[str, Caller], watch: Callable[[Attempt], None]) -> Rows:
+    """The rows, in the order of the samples whatever the order of the replies."""
+    rows = Rows(brief=not job.benchmark.reads_whole_rows())
+    waiting = (
+        (sample, repeat) for sample in _by_image(job.samples) for repeat in range(job.repeats)
+    )
 
     async def work() -> None:
         rested = time.monotonic()
-        for place, repeat in waiting:
-            attempt = await _attempt(job, job.samples[place].in_memory(), repeat, model, judge)
-            records[place * job.repeats + repeat] = ShelvedRecord(attempt.record, shelf)
-            watch(attempt)
+        for sample, repeat in waiting:
+            conversation = job.converse(callers, job.sampling, sample.id, repeat)
+            record = await _record(job.benchmark, sample, conversation)
+            rows.add(record)
+            watch(Attempt(sample, conversation, record))
             # A replay never waits, and would otherwise keep an interrupt from being seen.
             if time.monotonic() - rested > LONGEST_TURN:
                 await asyncio.sleep(0)
                 rested = time.monotonic()
 
     # Twice what the engines take, so that items waiting to retry leave no engine idle.
-    in_flight = 2 * sum(caller.gate.model.concurrency for caller in (model, judge) if caller)
+    in_flight = 2 * sum(caller.limiter.model.concurrency for caller in callers.values())
     workers = [asyncio.create_task(work()) for _ in range(min(in_flight, len(job)))]
     try:
         await asyncio.gather(*workers)
@@ -75,77 +86,33 @@ async def run(
         waiting.close()
         await asyncio.gather(*workers, return_exceptions=True)
         raise
-    return records
+    rows.sort_by_item(sample.id for sample in job.samples)
+    return rows
 
 
-def _by_image(samples: Sequence[Sample]) -> Sequence[int]:
-    """The samples' places, with those that open with one image together for a prefix cache."""
+def _by_image(samples: Sequence[Sample]) -> list[Sample]:
+    """With those that open with one image together, for an engine's prefix cache."""
     first_seen: dict[Image, int] = {}
 
     def turn(place: int) -> int:
         images = samples[place].images
         return first_seen.setdefault(images[0], place) if images else place
 
-    return array("L", sorted(range(len(samples)), key=turn))
+    return [samples[place] for place in sorted(range(len(samples)), key=turn)]
 
 
-async def _attempt(
-    job: Job, sample: Sample, repeat: int, model: Caller, judge: Caller | None
-) -> Attempt:
-    chat = model.conversation(sample.id, repeat, job.sampling)
-    # Repeats that give the same answer share one verdict.
-    judge_chat = judge.conversation(sample.id, 0, job.judge_sampling) if judge else None
-    outcome = await _outcome(job.benchmark, sample, chat, judge_chat)
-    record = _record(sample, chat, outcome)
-    if judge_chat and judge_chat.replies:
-        record["judge_tokens"] = _tokens(judge_chat.replies)
-    if cut := job.benchmark.images_cut(sample):
-        record["images_cut"] = cut
-    return Attempt(sample, chat, judge_chat, record)
-
-
-async def _outcome(
-    benchmark: Benchmark, sample: Sample, model: Conversation, judge: Conversation | None
-) -> Outcome:
+async def _record(benchmark: Benchmark, sample: Sample, conversation: Conversation) -> Record:
+    judge = conversation.role(JUDGE) if JUDGE in conversation.sampling else None
+    replies = None
     try:
-        replies = await benchmark.solve(sample, model)
+        replies = await benchmark.solve(sample, conversation.role(MODEL))
+        outcome = await benchmark.score(sample, replies, judge)
     except CallFailed as error:
-        return Outcome("failed", details={"error": str(error)})
-    try:
-        return await benchmark.score(sample, replies, judge)
-    except CallFailed as error:
-        return Outcome("judge_failed", details={"error": str(error), "judge": error.last_reply})
-
-
-def _record(sample: Sample, chat: Conversation, outcome: Outcome) -> Record:
-    last = chat.replies[-1] if chat.replies else None
-    record: Json = {
-        "id": sample.id,
-        "repeat": chat.repeat,
-        "group": sample.group,
-        "tags": sample.tags,
-        "status": outcome.status,
-        "answer": sample.answer,
-        "prediction": outcome.prediction,
-        "correct": outcome.correct,
-        "scores": dict(outcome.scores),
-        "response": last.text if last else None,
-        "finish": last.finish if last else None,
-        "prompt": chat.requests[-1].text if chat.requests else None,
-        "content_hash": sample.content_hash()[:16],
-        "tokens": _tokens(chat.replies),
-    }
-    optional = {
-        "options": sample.options,
-        "images": [image.name for image in sample.images],
-        "reasoning": last.reasoning if last else "",
-        "notes": list(dict.fromkeys(note for reply in chat.replies for note in reply.notes)),
-    }
-    return record | {key: value for key, value in optional.items() if value} | dict(outcome.details)
-
-
-def _tokens(replies: Sequence[Reply]) -> Json:
-    return {
-        "prompt": sum(reply.prompt_tokens for reply in replies),
-        "completion": sum(reply.completion_tokens for reply in replies),
-    }
+        if replies is None:
+            outcome = Outcome("failed", details={"error": str(error)})
+        else:
+            why = {"error": str(error), "judge": error.last_reply}
+            outcome = Outcome("judge_failed", details=why)
+        # The kind's own view would look for details that this row lacks.
+        return make_record(benchmark, sample, conversation, outcome, lambda _, t: usual_view(t))
+    return make_record(benchmark, sample, conversation, outcome, benchmark.report_view)

@@ -4,8 +4,7 @@ import math
 from collections.abc import Awaitable, Callable, Sequence
 
 from medgauge.metrics.scores import Estimate, Metric
-from medgauge.metrics.stats.summary import scored
-from medgauge.utils.types import Record
+from medgauge.utils.types import Record, scored
 from medgauge.utils.types.samples import Sample
 
 FIRST_STAGE = 100

@@ -1,25 +1,25 @@
-"""From a benchmark's records to its result: the scores, what qualifies them, and how they came."""
+"""run.json: how a result came about, with no secret in it."""
 
 import platform
 import re
-from collections import Counter
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib import metadata
-from typing import Any
+from typing import Any, cast
 
 from medgauge import __version__
-from medgauge.benchmarks.kinds.questions import Questions
-from medgauge.config.settings import SECRETS, Settings
-from medgauge.metrics.stats.summary import scored
+from medgauge.benchmarks import Benchmark
+from medgauge.config.options import own_options
+from medgauge.config.settings import SECRETS, ModelSettings
 from medgauge.models.api.endpoints import public_url
+from medgauge.models.base import Identity
 from medgauge.planning.loading import Dataset
-from medgauge.planning.plan import Plan, can_use_judge
-from medgauge.results.folders import FORMAT, Result
-from medgauge.utils.io.hashing import digest, digest_of_pair
-from medgauge.utils.types import Json, Record
+from medgauge.planning.plan import Plan
+from medgauge.results.types import FORMAT, BenchmarkInfo, KindInfo, RunInfo, Setup
+from medgauge.utils.io.hashing import digest
+from medgauge.utils.types import JsonValue
+from medgauge.utils.types.records import JUDGE, MODEL
 
 PACKAGES = (
     *("torch", "transformers", "peft", "vllm", "open_clip_torch", "openai"),
@@ -28,120 +28,90 @@ PACKAGES = (
 SECRET_ARGUMENT = re.compile(
     r"api.?key|secret|password|authorization|^((hf|access|auth|use_auth).?)?token$", re.IGNORECASE
 )
-SHOWN_DEPARTURES = 3
-UNREAD_SHARE = 0.05
-"""Above this share of unread replies, the score says more about format than about medicine."""
 
 
-def make_result(plan: Plan, dataset: Dataset, records: Sequence[Record], seconds: float) -> Result:
-    benchmark, judge = dataset.benchmark, plan.judge_of(dataset)
-    benchmark.score_together(scored(records))
-    metrics = benchmark.reduce(records)
-    metrics["partial"] = bool(dataset.gaps)
-    metrics["usage"] = _usage(records, plan.settings)
-    metrics["images_cut"] = sum(bool(record.get("images_cut")) for record in records)
-    if can_use_judge(dataset):
-        metrics["judge"] = judge.identity["model"] if judge else "exact match"
-        by = f"the judge {metrics['judge']}" if judge else "exact match, with no --use_llm_judge"
-        if plan.settings.judge_unparsed:
-            read = sum(record.get("rule") == "judge" for record in records)
-            metrics["notes"].append(f"{read} replies that no rule could read went to {by}.")
-        if _judges_answers(dataset):
-            metrics["notes"].append(f"Free-text answers are scored by {by}.")
-    departures = Counter(note for row in records for note in row.get("notes", ()))
-    metrics["departures"] = dict(departures.most_common(SHOWN_DEPARTURES))
-    metrics["warnings"][:0] = _warnings(dataset, records, metrics)
-    if plan.settings.prompts and not benchmark.users_prompts & benchmark.prompts_used:
-        used = ", ".join(sorted(benchmark.prompts_used))
-        metrics["warnings"].append(f"--prompts replaces none of the templates in use: {used}.")
-    run = _run(plan, dataset) | {"seconds": round(seconds, 3)}
-    return Result(dataset.name, records, metrics, run, benchmark.exports(records))
-
-
-def _judges_answers(dataset: Dataset) -> bool:
-    benchmark = dataset.benchmark
-    if isinstance(benchmark, Questions):
-        return any(sample.form in benchmark.judged_forms for sample in dataset.samples)
-    return True
-
-
-def _warnings(dataset: Dataset, records: Sequence[Record], metrics: Json) -> list[str]:
-    counts, rows = metrics["counts"], len(records)
-    warnings = [f"Partial: {gap}." for gap in dataset.gaps] + dataset.warnings
-    if not metrics["complete"]:
-        causes = Counter(record["error"] for record in records if "error" in record)
-        cause = f" Most common cause: {causes.most_common(1)[0][0]}" if causes else ""
-        warnings.append(f"Incomplete: {metrics['rows_scored']} of {rows} rows were scored.{cause}")
-    if counts["truncated"]:
-        warnings.append(
-            f"{counts['truncated']} of {rows} rows hit the token limit before answering, and "
-            "count as wrong. Raise --max_new_tokens."
-        )
-    if counts["unparsed"] > UNREAD_SHARE * rows:
-        warnings.append(
-            f"{counts['unparsed']} of {rows} rows state no answer, which earns nothing. "
-            "Read some in results.json."
-        )
-    if metrics["images_cut"]:
-        most = dataset.benchmark.options.max_images
-        warnings.append(f"{metrics['images_cut']} of {rows} rows were cut to {most} image(s).")
-    return warnings + [
-        f"In {n} of {rows} rows: {note}" for note, n in metrics["departures"].items()
-    ]
-
-
-def _usage(records: Sequence[Record], settings: Settings) -> Json:
-    """Of the replies behind the score, whichever run paid for them."""
-    usage: Json = {
-        f"{who}{part}_tokens": sum(r.get(f"{who}tokens", {}).get(part, 0) for r in records)
-        for who in ("", "judge_")
-        for part in ("prompt", "completion")
+def run_info(plan: Plan, dataset: Dataset, seconds: float) -> RunInfo:
+    benchmark, setup = dataset.benchmark, _setup(plan, dataset)
+    run = {
+        "format": FORMAT,
+        "name": dataset.name,
+        "fingerprint": digest(setup),
+        "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+        "seconds": round(seconds, 3),
+        "data": dataset.provenance,
+        **_hidden(setup),
+        "kind": _hidden(_kind(dataset)),
+        "users_prompts": sorted(benchmark.users_prompts & benchmark.prompts_used),
+        "settings": _hidden(_settings(plan, dataset)),
+        "packages": _versions(),
     }
-    if settings.input_price is not None and settings.output_price is not None:
-        cost = usage["prompt_tokens"] * settings.input_price
-        usage["cost"] = (cost + usage["completion_tokens"] * settings.output_price) / 1e6
-    return usage
+    return cast(RunInfo, run)
 
 
-def _run(plan: Plan, dataset: Dataset) -> Json:
-    benchmark, judge, job = dataset.benchmark, plan.judge_of(dataset), plan.job(dataset)
-    samples = dataset.samples
-    items = digest_of_pair(
-        ([sample.id, sample.content_hash()] for sample in samples),
-        (image.digest() for sample in samples for image in sample.images if image.exists()),
-    )
-    shaping = {
-        "benchmark": {
-            "name": benchmark.name,
-            "version": benchmark.version,
-            "restricted": benchmark.restricted or plan.settings.restricted,
-            "licence": benchmark.licence,
-            "citation": benchmark.citation,
-            **asdict(benchmark.options),
+def _setup(plan: Plan, dataset: Dataset) -> Setup:
+    benchmark, samples, sampling = dataset.benchmark, dataset.samples, plan.sampling(dataset)
+    items = [[sample.id, sample.content_hash()] for sample in samples]
+    images = [image.digest() for sample in samples for image in sample.images if image.exists()]
+    others: dict[str, Identity] = {}
+    for role, each in plan.roles_in(dataset).items():
+        if role != MODEL:
+            prompt = each.settings.system_prompt
+            asked: Identity = {
+                "sampling": asdict(sampling[role]),
+                **({"system_prompt": prompt} if prompt else {}),
+            }
+            others[role] = {**each.model.identity, **asked}
+    about = {
+        "name": benchmark.name,
+        "version": benchmark.version,
+        "restricted": benchmark.restricted or plan.settings.restricted,
+        "licence": benchmark.licence,
+        "citation": benchmark.citation,
+    }
+    return {
+        "benchmark": cast(BenchmarkInfo, about | benchmark.options.model_dump(mode="json")),
+        "items": {
+            "count": len(samples),
+            "repeats": plan.settings.test_times,
+            "sha256": digest([items, images]),
         },
-        "items": {"count": len(samples), "repeats": job.repeats, "sha256": items},
         "model": plan.model.identity,
-        "sampling": asdict(job.sampling),
-        "judge": judge and {**judge.identity, "sampling": asdict(job.judge_sampling)},
+        "sampling": asdict(sampling[MODEL]),
+        "judge": others.pop(JUDGE, None),
+        "roles": others,
         "system_prompt": plan.settings.system_prompt,
         "prompts": benchmark.prompts,
     }
+
+
+def _kind(dataset: Dataset) -> KindInfo:
+    benchmark = dataset.benchmark
+    comparer = next(base for base in type(benchmark).__mro__ if "compare_runs" in vars(base))
+    one_call = all(benchmark.most_calls(sample)[0] == 1 for sample in dataset.samples)
     return {
-        "format": FORMAT,
-        "name": dataset.name,
-        "fingerprint": digest(shaping),
-        "finished": datetime.now(UTC).isoformat(timespec="seconds"),
-        "data": dataset.provenance,
-        **_hidden(shaping),
-        "users_prompts": sorted(benchmark.users_prompts & benchmark.prompts_used),
-        "settings": _hidden(_without_secrets(plan.settings)),
-        "packages": _versions(),
+        "compared_by": None if comparer is Benchmark else comparer.__name__,
+        "comparison_settings": benchmark.comparison_settings(),
+        "methods": benchmark.methods_phrases(),
+        "templates": sorted(benchmark.prompts_used),
+        "one_turn": one_call and not benchmark.model_roles,
     }
 
 
-def _without_secrets(settings: Settings) -> Json:
-    values = settings.model_dump(mode="json", exclude=set(SECRETS))
-    urls = {key: public_url(values[key]) for key in ("base_url", "judge_base_url") if values[key]}
+def _settings(plan: Plan, dataset: Dataset) -> dict[str, JsonValue]:
+    """With the options and roles of this benchmark alone."""
+    settings, benchmark = plan.settings, dataset.benchmark
+    roles = {
+        role: _public(own) for role, own in settings.roles.items() if role in plan.participants
+    }
+    options = benchmark.options.model_dump(mode="json", include=set(own_options(type(benchmark))))
+    return {**_public(settings), "roles": roles, **options}
+
+
+def _public(settings: ModelSettings) -> dict[str, JsonValue]:
+    values = settings.model_dump(mode="json", exclude={*SECRETS, *(settings.model_extra or ())})
+    urls = {
+        key: public_url(values[key]) for key in ("base_url", "judge_base_url") if values.get(key)
+    }
     return values | urls | {"extra_headers": sorted(settings.extra_headers)}
 
 
@@ -154,7 +124,7 @@ def _hidden(value: Any) -> Any:
     return [_hidden(item) for item in value] if isinstance(value, list) else value
 
 
-def _versions() -> Json:
+def _versions() -> dict[str, str]:
     versions = {"medgauge": __version__, "python": platform.python_version()}
     for package in PACKAGES:
         with suppress(metadata.PackageNotFoundError):

@@ -7,8 +7,9 @@ are those of MedSPOT's failure taxonomy (arXiv:2603.19993).
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import NotRequired, TypedDict
 
-from medgauge.utils.types import Json
+from medgauge.utils.types import CoordinateSpace, Status
 
 FAILURE_TYPES = (
     "no_prediction",
@@ -71,7 +72,32 @@ def weighted_prefix(hits: int) -> float:
     return math.fsum(PREFIX_DECAY**step for step in range(hits))
 
 
-def failure_statistics(steps: Iterable[Json]) -> Json:
+class Step(TypedDict):
+    """One step of a task, as its row holds it. What is unknown of a failed call is None."""
+
+    instruction: str
+    box: Sequence[float]
+    image: int
+    image_size: Sequence[int]
+    difficulty: str
+    prompt: str
+    status: Status
+    response: str | None
+    stated_point: Sequence[float] | None
+    space: CoordinateSpace | None
+    point: Sequence[float] | None
+    hit: bool | None
+    failure_type: str | None
+    resized_size: NotRequired[Sequence[int]]
+    reasoning: NotRequired[str]
+
+
+class FailureStatistics(TypedDict):
+    failure_type_histogram: dict[str, int]
+    failure_by_difficulty: dict[str, dict[str, int]]
+
+
+def failure_statistics(steps: Iterable[Step]) -> FailureStatistics:
     """Counts of the missed steps by label, and by difficulty and label, zeros included."""
     counts = Counter((step["difficulty"], step["failure_type"]) for step in steps)
     return {

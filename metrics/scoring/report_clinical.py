@@ -66,7 +66,11 @@ def _mean_of(name: str, keys: Sequence[str], note: str) -> Clinical:
     def score(reports: list[str], references: list[str]) -> list[Scores]:
         return _written_only(_radeval(name), reports, references, dict.fromkeys(keys, 0.0))
 
-    return Clinical(score, {key: Mean(key) for key in keys}, note)
+    return Clinical(
+        score,
+        {key: Mean(key, description=f"The mean {key} of the reports. {note}.") for key in keys},
+        note,
+    )
 
 
 def _radcliq(reports: list[str], references: list[str]) -> list[Scores]:
@@ -132,7 +136,9 @@ CLINICAL = {
         _chexbert,
         {
             f"chexbert_{average}_f1_{len(labels)}": FromTotals(
-                partial(_label_counts, labels), partial(_f1, average)
+                partial(_label_counts, labels),
+                partial(_f1, average),
+                description=f"The {average} F1 of {len(labels)} findings, as CheXbert labels them.",
             )
             for labels in (ALL_LABELS, FIVE_LABELS)
             for average in ("micro", "macro")
@@ -143,8 +149,18 @@ CLINICAL = {
     "radcliq": Clinical(
         _radcliq,
         {
-            "radcliq_v1": Mean("radcliq_v1", bounds=(-math.inf, math.inf)),
-            "radcliq_v1_inverse": FromTotals(_radcliq_pair, _inverse_mean, bounds=(0.0, math.inf)),
+            "radcliq_v1": Mean(
+                "radcliq_v1",
+                bounds=(-math.inf, math.inf),
+                higher_is_better=False,
+                description="The mean RadCliQ-v1, which estimates a radiologist's count of errors.",
+            ),
+            "radcliq_v1_inverse": FromTotals(
+                _radcliq_pair,
+                _inverse_mean,
+                bounds=(0.0, math.inf),
+                description="1 over the mean RadCliQ-v1.",
+            ),
         },
         "Lower is better for radcliq_v1, and radcliq_v1_inverse is 1 over that mean",
     ),

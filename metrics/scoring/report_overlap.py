@@ -21,12 +21,23 @@ PACKAGES = ("rouge-score", "pycocoevalcap", "nltk")
 
 
 def overlap_metrics() -> dict[str, Metric]:
-    bleu = {f"bleu_{n}": FromTotals(partial(_bleu_counts, n), _bleu) for n in ORDERS}
+    bleu = {
+        f"bleu_{n}": FromTotals(
+            partial(_bleu_counts, n),
+            _bleu,
+            description=f"Corpus BLEU over word sequences of up to {n}, unsmoothed.",
+        )
+        for n in ORDERS
+    }
     return {
-        "rouge_l": Mean("rouge_l"),
+        "rouge_l": Mean("rouge_l", description="The mean ROUGE-L F1 against the reference."),
         **bleu,
-        "meteor": Mean("meteor"),
-        "cider": Mean("cider", bounds=(0.0, 10.0)),
+        "meteor": Mean("meteor", description="The mean METEOR, with WordNet's synonyms."),
+        "cider": Mean(
+            "cider",
+            bounds=(0.0, 10.0),
+            description="The mean CIDEr-D, in which rare word sequences weigh more.",
+        ),
     }
 
 

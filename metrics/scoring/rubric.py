@@ -1,22 +1,42 @@
-"""HealthBench's arithmetic (Arora et al. 2025), and reading its grader.
-
-A grade is a criterion's `points` and `tags`, and whether it was `met`.
-"""
+"""HealthBench's arithmetic (Arora et al. 2025), and reading its grader."""
 
 import json
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
+from typing import NotRequired, TypedDict, cast
 
 from medgauge.metrics.answers import visible
 from medgauge.metrics.scores import Mean
-from medgauge.metrics.stats.summary import estimates
-from medgauge.utils.types import Json, Record
+from medgauge.metrics.stats.summary import Breakdowns, estimates
+from medgauge.utils.types import Record
 
-SCORE = Mean("score", clip=True)
+SCORE = Mean(
+    "score",
+    clip=True,
+    description="The mean share of the rubric's points that a reply earns, clipped to 0..1.",
+)
 RESAMPLES = 1000
 _FENCE = re.compile(r"\A```(?:json)?|```\Z", re.IGNORECASE)
+
+
+class Criterion(TypedDict):
+    criterion: str
+    points: float
+    tags: list[str]
+
+
+class Grade(Criterion):
+    met: bool | None
+    """None where the grader gave no verdict."""
+    judge: NotRequired[str | None]
+    error: NotRequired[str]
+
+
+class GradedRecord(Record):
+    criteria: list[Grade]
+    tag_scores: dict[str, float]
 
 
 def read_met(reply: str) -> bool | None:
@@ -35,14 +55,14 @@ def read_met(reply: str) -> bool | None:
     return None
 
 
-def row_score(grades: Sequence[Json]) -> float:
+def row_score(grades: Sequence[Grade]) -> float:
     """The points of the criteria met, over all positive points. It may be negative."""
     earned: float = sum(grade["points"] for grade in grades if grade["met"])
     possible: float = sum(grade["points"] for grade in grades if grade["points"] > 0)
     return earned / possible
 
 
-def tag_scores(grades: Sequence[Json], example_tags: Sequence[str]) -> dict[str, float]:
+def tag_scores(grades: Sequence[Grade], example_tags: Sequence[str]) -> dict[str, float]:
     """An example's tag gets the row's score, and a criterion's tag that of its own criteria."""
     scores = dict.fromkeys(example_tags, row_score(grades))
     for tag in dict.fromkeys(tag for grade in grades for tag in grade["tags"]):
@@ -57,18 +77,18 @@ def split_tag(tag: str) -> tuple[str, str]:
     return (name, value) if colon else ("tag", tag)
 
 
-def breakdowns(records: Sequence[Record]) -> Json:
-    found: Json = {}
+def breakdowns(records: Sequence[Record]) -> Breakdowns:
+    found: Breakdowns = {}
     for tag, rows in _by_tag(records).items():
         name, value = split_tag(tag)
         found.setdefault(name, {})[value] = estimates(rows, {"score": SCORE})
     return found
 
 
-def final_metrics(records: Sequence[Record]) -> Json:
+def final_metrics(records: Sequence[Record]) -> dict[str, float | None]:
     """The flat keys of OpenAI's simple-evals, which MedEvalKit writes too."""
     overall = {"score": records, "overall_score": records} if records else {}
-    flat: Json = {}
+    flat: dict[str, float | None] = {}
     for name, rows in (overall | _by_tag(records)).items():
         values = _item_scores(rows)
         flat[name] = SCORE.value(rows)
@@ -87,12 +107,11 @@ def bootstrap_std(values: Sequence[float]) -> float:
 
 
 def _by_tag(records: Sequence[Record]) -> dict[str, Sequence[Record]]:
-    """Each tag's records, bare, with the tag's score in place of their own."""
+    """Each tag's records, with the tag's score in place of their own."""
     rows: dict[str, list[Record]] = defaultdict(list)
     for record in records:
-        item = {key: record[key] for key in ("id", "repeat", "group")}
-        for tag, score in record["tag_scores"].items():
-            rows[tag].append(item | {"scores": {"score": score}})
+        for tag, score in cast(GradedRecord, record)["tag_scores"].items():
+            rows[tag].append({**record, "scores": {"score": score}})
     return dict(sorted(rows.items()))
 
 

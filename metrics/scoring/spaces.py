@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import get_args
 
 from medgauge.metrics.parsing.points import SCALES, as_fractions, far_corner
-from medgauge.metrics.scoring.hits import is_hit
-from medgauge.utils.types import CoordinateSpace, Json
+from medgauge.metrics.scoring.hits import Step, is_hit
+from medgauge.utils.types import CoordinateSpace
 
 SPACES: tuple[CoordinateSpace, ...] = get_args(CoordinateSpace)
 FEWEST_POINTS = 3
@@ -18,7 +18,7 @@ UNUSED_RANGE = 1.2
 """How much further than a scale the declared space must reach for staying within it to be odd."""
 
 
-def space_warning(steps: Sequence[Json], declared: CoordinateSpace) -> str | None:
+def space_warning(steps: Sequence[Step], declared: CoordinateSpace) -> str | None:
     """`steps` are those of the rows in results.json."""
     pointed = [step for step in steps if step["space"] == declared]
     if len(pointed) < FEWEST_POINTS:
@@ -40,21 +40,21 @@ def space_warning(steps: Sequence[Json], declared: CoordinateSpace) -> str | Non
     )
 
 
-def _hits(step: Json, space: CoordinateSpace) -> bool:
+def _hits(step: Step, space: CoordinateSpace) -> bool:
     size = step["image_size"]
-    point = as_fractions(step["stated_point"], space, size, step["resized_size"])
+    point = as_fractions(step["stated_point"] or (), space, size, step["resized_size"])
     return is_hit(point, step["box"], size)
 
 
 def _by_range(
-    steps: Sequence[Json], declared: CoordinateSpace
+    steps: Sequence[Step], declared: CoordinateSpace
 ) -> tuple[CoordinateSpace, str] | None:
-    highest = max(max(step["stated_point"]) for step in steps)
+    highest = max(max(step["stated_point"] or ()) for step in steps)
     scales = [space for space, scale in SCALES.items() if highest <= scale]
     fitting: CoordinateSpace = scales[0] if scales else "pixels"
     if fitting == declared:
         return None
-    off_image = sum(max(step["point"]) > 1 for step in steps)
+    off_image = sum(max(step["point"] or ()) > 1 for step in steps)
     if off_image > OFF_IMAGE_SHARE * len(steps):
         return fitting, f"{off_image} of {len(steps)} lie off the screenshot"
     reach = max(max(far_corner(declared, s["image_size"], s["resized_size"])) for s in steps)

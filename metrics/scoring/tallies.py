@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from medgauge.metrics.answers import normalise, token_overlap
-from medgauge.metrics.stats.summary import scored, tally
-from medgauge.utils.types import Json, Record
+from medgauge.metrics.stats.summary import tally
+from medgauge.utils.types import Record, scored
 
 
 def same_text(prediction: str, gold: str) -> bool:
@@ -13,9 +13,9 @@ def same_text(prediction: str, gold: str) -> bool:
     return (normalise(prediction) or prediction) == (normalise(gold) or gold)
 
 
-def closed_and_open(records: Sequence[Record]) -> Json:
+def closed_and_open(records: Sequence[Record]) -> dict[str, object]:
     usable = scored(records)
-    open_rows = [record for record in usable if record["form"] == "open"]
+    open_rows = [record for record in usable if record.get("form") == "open"]
     pairs = [(record["prediction"] or "", record["answer"]) for record in open_rows]
     values = [(same_text(*pair), *token_overlap(*pair)) for pair in pairs]
     means = {
@@ -23,6 +23,6 @@ def closed_and_open(records: Sequence[Record]) -> Json:
         for column, name in enumerate(("em", "precision", "recall", "f1"))
     }
     return {
-        "close": tally([record for record in usable if record["form"] != "open"]),
-        "open": tally(open_rows) | means,
+        "close": tally([record for record in usable if record.get("form") != "open"]),
+        "open": {**tally(open_rows), **means},
     }

@@ -1,13 +1,27 @@
 """What a model that knows nothing would score on the same items."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import comb, fsum
 
-from medgauge.utils.types import Json, Record
+from medgauge.metrics.scores import Baseline, Mean
+from medgauge.utils.types import Record
 
 
-def baselines(records: Sequence[Record]) -> Json:
+class Accuracy(Mean):
+    """Of questions, each of which has a `form`. `published` are figures to show beside it."""
+
+    description = "The share of items that were answered correctly."
+
+    def __init__(self, published: Mapping[str, Baseline] | None = None) -> None:
+        super().__init__("accuracy")
+        self.published = published or {}
+
+    def baselines(self, records: Sequence[Record]) -> dict[str, Baseline]:
+        return _guessing(records) | dict(self.published)
+
+
+def _guessing(records: Sequence[Record]) -> dict[str, Baseline]:
     """Accuracy by chance, and by always giving the most common gold answer."""
     if not records:
         return {}

@@ -19,7 +19,7 @@ CELLS = {
 
 
 def _cell(record: Record) -> list[float]:
-    return [float(record["verdicts"] == cell) for cell in CELLS.values()]
+    return [record["scores"].get(cell, 0.0) for cell in CELLS]
 
 
 def _kappa(totals: Array) -> Array:
@@ -30,4 +30,4 @@ def _kappa(totals: Array) -> Array:
 
 
 KAPPA = FromTotals(_cell, _kappa, bounds=(-1.0, 1.0))
-"""Of records with a pair of `verdicts`. Undefined when both raters always say the same one."""
+"""Of records that score 1 in their cell. Undefined when both raters always say the same."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypedDict
 
 from medgauge.metrics.scores import Estimate, Jackknife, Metric
 from medgauge.metrics.stats import intervals
@@ -14,6 +14,16 @@ from medgauge.utils.types import Record
 
 if TYPE_CHECKING:
     from medgauge.metrics.stats.intervals import Array
+
+
+class Gap(TypedDict):
+    """A Difference, as result files hold it."""
+
+    difference: float | None
+    low: float | None
+    high: float | None
+    p: float | None
+    n: int
 
 
 @dataclass(frozen=True)
@@ -25,6 +35,15 @@ class Difference:
     p: float | None
     n: int
     """The items that both sides scored."""
+
+    def as_gap(self) -> Gap:
+        return {
+            "difference": self.difference,
+            "low": self.low,
+            "high": self.high,
+            "p": self.p,
+            "n": self.n,
+        }
 
 
 def difference(metric: Metric, a: Sequence[Record], b: Sequence[Record]) -> Difference:

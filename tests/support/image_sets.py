@@ -5,7 +5,7 @@ import json
 import medgauge
 from medgauge.benchmarks.demo.drawing import scan
 from medgauge.benchmarks.demo.files import write_bytes, write_parquet
-from medgauge.benchmarks.kinds.base import Options
+from medgauge.benchmarks.kinds.options import Options
 from medgauge.planning.discovery import catalogue
 from medgauge.planning.loading import demo_writer, load
 from medgauge.utils.io.files import write_json

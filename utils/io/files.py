@@ -4,12 +4,11 @@ import json
 import os
 import uuid
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
-from pydantic_core import from_json, to_json
+from pydantic_core import to_jsonable_python
 
 
 def write_bytes(path: Path, pieces: Iterable[bytes]) -> None:
@@ -31,33 +30,20 @@ def write_text(path: Path, text: str) -> None:
 
 def write_json(path: Path, value: object) -> None:
     if isinstance(value, list):
-        write_json_list(path, map(json_line, value))
+        write_json_list(path, value)
     else:
-        write_text(path, json.dumps(value, indent=2, **_JSON) + "\n")
+        write_text(path, _indented(value) + "\n")
 
 
-def write_json_list(path: Path, lines: Iterable[bytes]) -> None:
+def write_json_list(path: Path, values: Iterable[object]) -> None:
     """One line for each item, which keeps a long list quick to write, to read and to search."""
-    items = ((b",\n" if number else b"\n") + line for number, line in enumerate(lines))
-    write_bytes(path, chain([b"["], items, [b"\n]\n"]))
+    lines = ((b",\n" if number else b"\n") + json_line(v) for number, v in enumerate(values))
+    write_bytes(path, chain([b"["], lines, [b"\n]\n"]))
 
 
 def json_line(value: object) -> bytes:
     """Raises TypeError or ValueError for what JSON cannot hold."""
-    # Several times quicker than `json`, but it refuses half a surrogate pair and lets NaN pass.
-    with suppress(ValueError):
-        line = to_json(value, inf_nan_mode="constants", fallback=_as_dict)
-        if b"NaN" not in line and b"Infinity" not in line:
-            return line
     return _utf8(_one_line(value))
-
-
-def parse_line(line: bytes) -> Any:
-    """`json.loads`, but quicker. Raises ValueError or RecursionError."""
-    try:
-        return from_json(line)
-    except ValueError:  # It refuses half a surrogate pair, too.
-        return json.loads(line)
 
 
 def _utf8(text: str) -> bytes:
@@ -65,11 +51,11 @@ def _utf8(text: str) -> bytes:
     return text.encode(errors="backslashreplace")
 
 
-def _as_dict(value: object) -> dict[str, Any]:
-    if not isinstance(value, Mapping):
-        raise TypeError(f"a {type(value).__name__} is no JSON value")
-    return dict(value)
+def _plain(value: object) -> object:
+    """Such as a dataclass, a set or a date among a kind's details."""
+    return dict(value) if isinstance(value, Mapping) else to_jsonable_python(value)
 
 
-_JSON: dict[str, Any] = {"ensure_ascii": False, "allow_nan": False, "default": _as_dict}
-_one_line = json.JSONEncoder(separators=(",", ":"), **_JSON).encode
+_encoder = partial(json.JSONEncoder, ensure_ascii=False, allow_nan=False, default=_plain)
+_indented = _encoder(indent=2).encode
+_one_line = _encoder(separators=(",", ":")).encode

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from medgauge.utils.errors import DataError
 from medgauge.utils.io.hashing import digest, file_digest
-from medgauge.utils.io.spool import Shelf
+from medgauge.utils.io.spool import Spool
 from medgauge.utils.media.formats import (
     RENDERING,
     Format,
@@ -61,7 +61,7 @@ class Image(ABC):
 
         return "image/png", as_png(self.load())
 
-    def shelve(self, shelf: Shelf) -> None:  # noqa: B027
+    def move_to(self, spool: Spool) -> None:  # noqa: B027
         """Move out of memory whatever bytes the reference holds."""
 
     def __repr__(self) -> str:
@@ -194,7 +194,7 @@ class BytesImage(_StoredImage):
     __slots__ = ("_held",)
 
     def __init__(self, data: bytes) -> None:
-        self._held: bytes | tuple[Shelf, int] = data
+        self._held: bytes | tuple[Spool, int] = data
         super().__init__(None, hashlib.sha256(data).hexdigest(), None)
 
     @property
@@ -206,9 +206,9 @@ class BytesImage(_StoredImage):
     def _source(self) -> bytes:
         return self.data
 
-    def shelve(self, shelf: Shelf) -> None:
+    def move_to(self, spool: Spool) -> None:
         if isinstance(self._held, bytes):
-            self._held = shelf, shelf.put(self._held)
+            self._held = spool, spool.put(self._held)
 
     def __reduce__(self) -> tuple[object, ...]:
         return BytesImage, (self.data,), (None, {"name": self.name})

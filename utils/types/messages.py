@@ -211,8 +211,12 @@ class Chat(Protocol):
         check: Check | None = None,
         tools: Sequence[Tool] = (),
         top_logprobs: int = 0,
+        fresh: bool = True,
     ) -> Reply:
-        """Raises CallFailed when no reply comes, or none that passes `check`."""
+        """Raises CallFailed when no reply comes, or none that passes `check`.
+
+        A request that the item has made before is a call of its own, unless `fresh` is off.
+        """
         ...
 
     async def loglikelihoods(
@@ -222,5 +226,5 @@ class Chat(Protocol):
         ...
 
     def role(self, name: str) -> "Chat":
-        """The model that plays one of the benchmark's `roles` for the same item."""
+        """The model that plays one of the benchmark's `model_roles` for the same item."""
         ...

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NotRequired, get_args
-
-from typing_extensions import TypedDict
+from typing import Literal, NotRequired, TypedDict, get_args
 
 from medgauge.utils.types.messages import Finish, Reply, Role
+
+MODEL, JUDGE = "model", "judge"
+"""The roles that every run knows."""
 
 Status = Literal["ok", "unparsed", "truncated", "rejected", "failed", "judge_failed"]
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -57,27 +58,29 @@ class Call(TypedDict):
     """The reply's text and tool calls. None where the call failed."""
 
 
-class Scored(TypedDict):
-    """All that an estimate needs of a row."""
+def is_one_turn(transcript: Sequence[Call]) -> bool:
+    """Whether a row's `prompt`, `response` and `judge` tell all that happened."""
+    return [call["role"] for call in transcript if call["role"] != JUDGE] in ([], [MODEL])
+
+
+class Record(TypedDict):
+    """A row of results.json: one item and repeat. A kind adds keys through `Outcome.details`."""
 
     id: str
     repeat: int
     group: str
-    scores: dict[str, float]
-
-
-class Record(Scored):
-    """A row of results.json: one item and repeat. A kind adds keys through `Outcome.details`."""
-
     tags: Mapping[str, str]
     status: Status
     answer: str
     prediction: str | None
     correct: bool | None
+    scores: dict[str, float]
     finish: Finish | None
     content_hash: str
     tokens: Tokens
     gold: NotRequired[object]
+    rule: NotRequired[str]
+    """How the prediction was read from the reply."""
     options: NotRequired[Mapping[str, str]]
     notes: NotRequired[list[str]]
     error: NotRequired[str]

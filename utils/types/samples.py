@@ -1,18 +1,15 @@
 """A benchmark's item."""
 
-import pickle
-import sys
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from string import ascii_uppercase
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from medgauge.utils.errors import DataError
 from medgauge.utils.io.hashing import digest
-from medgauge.utils.io.spool import Shelf, shared
 from medgauge.utils.media import Image, ImageLike, as_image
-
-_BULKY = ("question", "options", "data")
+from medgauge.utils.types.values import JsonValue
 
 
 @dataclass(init=False, slots=True)
@@ -21,6 +18,8 @@ class Sample:
 
     options: by letter, or a list that is lettered from A.
     answer: the gold, as one letter, several ("ACD"), or text.
+    gold: a gold that is no text, as any JSON value: labels, a range, boxes. `answer` is then only
+        how it is shown, and defaults to its JSON.
     id: the source's own. Without one, the sample is named by a hash of its content.
     group: what related items share (patient, image, video); intervals count a group as one.
     tags: each becomes a breakdown.
@@ -39,9 +38,8 @@ class Sample:
     form: str
     language: str
     data: Mapping[str, Any]
-    _hash: bytes = field(init=False, repr=False, compare=False)
-    _shelf: Shelf | None = field(init=False, repr=False, compare=False)
-    _place: int = field(init=False, repr=False, compare=False)
+    gold: Any
+    _hash: str = field(init=False, repr=False, compare=False)
 
     def __init__(
         self,
@@ -56,10 +54,11 @@ class Sample:
         form: str = "",
         language: str = "en",
         data: Mapping[str, Any] | None = None,
+        gold: JsonValue = None,
     ) -> None:
         self.question = _text(question)
         self.options = _lettered(options)
-        self.answer = _text(answer)
+        self.answer = _text(answer) or _written(gold)
         self.images = tuple(map(as_image, images))
         self.id = _text(id)
         self.group = _text(group)
@@ -67,58 +66,30 @@ class Sample:
         self.form = form
         self.language = language
         self.data = data or {}
-        self._hash, self._shelf, self._place = b"", None, 0
+        self.gold = gold
+        self._hash = ""
 
     def content_hash(self) -> str:
-        """Of what is asked and what is right. Images count by name, so that none is read."""
-        if self._hash:
-            return self._hash.hex()
-        names = [image.name for image in self.images]
-        return digest([self.question, self.options, self.answer, names, self.data])
+        """Of what is asked and what is right. Images count by name, so that none is read.
 
-    def shelve(self, shelf: Shelf) -> str:
-        """Move what is bulky out of memory, once the sample is final. Returns its content hash."""
-        content = self.content_hash()
-        # A subclass may hold more than `in_memory` copies.
-        if self._shelf or type(self) is not Sample:
-            return content
-        try:
-            bulk = pickle.dumps((self.question, self.options, self.data))
-        except (pickle.PicklingError, AttributeError, TypeError):
-            return content  # Such as `data` in a defaultdict with a lambda.
-        self._hash, self._shelf, self._place = bytes.fromhex(content), shelf, shelf.put(bulk)
-        del self.question, self.options, self.data
-        self.tags, self.group = shared(self.tags), sys.intern(self.group)
-        for image in self.images:
-            image.shelve(shelf)
-        return content
-
-    def in_memory(self) -> "Sample":
-        """A shelved sample reads its shelf at every use, and this copy of it does not."""
-        if self._shelf is None:
-            return self
-        copy = object.__new__(Sample)
-        copy.question, copy.options, copy.data = self._bulk()
-        copy.answer, copy.images, copy.id = self.answer, self.images, self.id
-        copy.group, copy.tags = self.group, dict(self.tags)
-        copy.form, copy.language = self.form, self.language
-        copy._hash, copy._shelf, copy._place = self._hash, None, 0
-        return copy
-
-    def _bulk(self) -> Any:
-        return self._shelf and pickle.loads(self._shelf.get(self._place))
-
-    if not TYPE_CHECKING:  # Or no misspelt attribute would be found.
-
-        def __getattr__(self, name: str) -> Any:
-            """Python comes here only for an attribute that is not set."""
-            if name in _BULKY and self._shelf:
-                return self._bulk()[_BULKY.index(name)]
-            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        It is first asked for when the sample has been loaded and checked, and then stays.
+        """
+        if not self._hash:
+            names = [image.name for image in self.images]
+            content = [self.question, self.options, self.answer, names, self.data]
+            self._hash = digest(content if self.gold is None else [*content, self.gold])
+        return self._hash
 
 
 def _text(value: object) -> str:
     return "" if value is None else str(value).strip()
+
+
+def _written(gold: JsonValue) -> str:
+    try:
+        return "" if gold is None else json.dumps(gold, ensure_ascii=False, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise DataError(f"the gold {gold!r:.60} is no JSON value ({error})") from error
 
 
 def _lettered(options: Mapping[str, Any] | Sequence[Any]) -> dict[str, str]:

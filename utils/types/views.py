@@ -70,6 +70,10 @@ class Table:
     """Whether it quotes nothing of the data, and so may stand in a report of restricted data."""
     type: Literal["table"] = "table"
 
+    @property
+    def lines(self) -> list[list[str]]:
+        return [[row.label, *row.cells] for row in self.rows]
+
 
 Block = Text | Picture | Dialogue | Table
 

@@ -1,85 +1,137 @@
 """The content of comparison.json."""
 
+import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from itertools import combinations
-from pathlib import Path
+from typing import cast
 
+from medgauge.analysis.compare.across_benchmarks import adjust, macro_section
 from medgauge.analysis.compare.conditions import unequal_conditions
 from medgauge.analysis.compare.runs import Run
-from medgauge.analysis.compare.saved_metrics import metrics_of
-from medgauge.benchmarks.milu import agreement
-from medgauge.metrics.scores import Estimate, Metric
-from medgauge.metrics.stats.paired import (
-    Difference,
-    difference,
-    holm,
-    macro_average,
-    macro_difference,
+from medgauge.analysis.compare.saved_kinds import comparer_named, metrics_of
+from medgauge.benchmarks import Comparison
+from medgauge.metrics.stats.paired import difference
+from medgauge.planning.discovery import Catalogue
+from medgauge.results.comparison import (
+    Pair,
+    PairedItems,
+    Section,
+    Sections,
+    higher_is_better,
+    run_summary,
 )
-from medgauge.metrics.stats.summary import scored
-from medgauge.planning.discovery import Catalogue, catalogue
-from medgauge.results.folders import MACRO_AVERAGE, Result
+from medgauge.results.layout import MACRO_AVERAGE
+from medgauge.results.types import Result
 from medgauge.utils.errors import DataError
-from medgauge.utils.types import Json, Record
+from medgauge.utils.types import Record, scored
+
+log = logging.getLogger(__name__)
 
 SHOWN_IDS = 5
-OF_EACH_RUN = ("scores", "baselines", "counts", "rows", "rows_scored", "complete", "partial")
 
 
-def compare(runs: Mapping[str, Run], output: Path) -> Json:
-    known = catalogue()
-    comparison: Json = {}
+def compare(runs: Mapping[str, Run], known: Catalogue) -> tuple[Sections, dict[str, object]]:
+    """The comparison, and the further files that kinds add to it, by name."""
+    sections: Sections = {}
+    files: dict[str, object] = {}
     for name in dict.fromkeys(name for run in runs.values() for name in run):
         results = {run: held[name] for run, held in runs.items() if name in held}
-        part = _benchmark(name, results, known, output)
+        sections[name] = section = _section(name, results, known, files)
         if lacking := [run for run in runs if run not in results]:
-            part["warnings"].append(f"It is missing from {', '.join(lacking)}.")
-        comparison[name] = part | {"runs": {run: _summary(r) for run, r in results.items()}}
-    _check_something_was_compared(comparison, runs)
-    _adjust(comparison)
-    if macro := _macro(comparison, list(runs)):
-        comparison[MACRO_AVERAGE] = macro
-    return comparison
+            section["warnings"].append(f"It is missing from {', '.join(lacking)}.")
+    _check_something_was_compared(sections, runs)
+    adjust(sections)
+    if macro := macro_section(sections, list(runs)):
+        sections[MACRO_AVERAGE] = macro
+    return sections, files
 
 
-def _summary(result: Result) -> Json:
-    kept = (*OF_EACH_RUN, "judge", "stress", "warnings")
-    about = {"folder": result.run["folder"], "model": result.run["model"].get("model")}
-    return about | {key: result.metrics[key] for key in kept if key in result.metrics}
-
-
-def _benchmark(name: str, results: Mapping[str, Result], known: Catalogue, output: Path) -> Json:
+def _section(
+    name: str, results: Mapping[str, Result], known: Catalogue, files: dict[str, object]
+) -> Section:
+    section: Section = {"runs": {run: run_summary(r) for run, r in results.items()}, "warnings": []}
     if len(results) < 2:
-        return {"pairs": [], "warnings": []}
-    couples = list(combinations(results, 2))
-    if all(map(agreement.applies_to, results.values())):
-        part = agreement.compare_agreement(name, results, output)
-        for a, b in couples:
+        return {**section, "pairs": []}
+    own = _own_comparison(name, results, known, section["warnings"])
+    if own is None or own.paired:
+        _add_pairs(section, results, known)
+    else:
+        section["note"] = own.note
+        for a, b in combinations(results, 2):
             unequal = unequal_conditions(results[a], results[b], ())
-            part["warnings"] += [f"{a} and {b}: {warning}" for warning in unequal]
-        return part
+            section["warnings"] += [f"{a} and {b}: {warning}" for warning in unequal]
+    if own is None:
+        return section
+    files |= own.files
+    section["own_note"] = own.note
+    section["tables"], section["figures"] = own.tables, own.figures or own.tables
+    return cast(Section, {**own.values, **section})
+
+
+def _own_comparison(
+    name: str, results: Mapping[str, Result], known: Catalogue, warnings: list[str]
+) -> Comparison | None:
+    comparer, *others = {result.run["kind"]["compared_by"] for result in results.values()}
+    if others or comparer is None:
+        return None
+    if (kind := comparer_named(comparer, known)) is None:
+        warnings.append(
+            f"{comparer} has a comparison of its own, which needs its file in --loaders."
+        )
+        return None
+    own = kind.compare_runs(name, {run: result.records for run, result in results.items()})
+    warnings += own.warnings if own else ()
+    return own
+
+
+def _add_pairs(section: Section, results: Mapping[str, Result], known: Catalogue) -> None:
     metrics = metrics_of(list(results.values()), known)
-    pairs: list[Json] = []
-    items: list[Json] = []
-    warnings = [
+    pairs: list[Pair] = []
+    items: list[PairedItems] = []
+    section["warnings"] += [
         f"{score} is not compared, since it is no mean of the rows and its loader is not built in."
         for score, metric in metrics.items()
         if metric is None
     ]
-    for a, b in couples:
+    if None in metrics.values():
+        log.warning("To compare every score of a loader of your own, name its file with --loaders.")
+    for a, b in combinations(results, 2):
         first, second, changed = _paired_rows(results[a], results[b])
-        items.append({"a": a, "b": b, **_items(results[a], results[b], first, second, changed)})
-        unequal = unequal_conditions(results[a], results[b], {row["id"] for row in first})
-        warnings += [f"{a} and {b}: {w}" for w in [*_left_out(items[-1], changed), *unequal]]
+        right_a, right_b = ({r["id"] for r in rows if r["correct"]} for rows in (first, second))
+        paired = {row["id"] for row in first}
+        items.append(
+            {
+                "a": a,
+                "b": b,
+                "paired": len(paired),
+                "in_a": len({row["id"] for row in results[a].records}),
+                "in_b": len({row["id"] for row in results[b].records}),
+                "changed": len(changed),
+                "right_only_in_a": len(right_a - right_b),
+                "right_only_in_b": len(right_b - right_a),
+            }
+        )
+        found = [
+            *_left_out(items[-1], changed),
+            *unequal_conditions(results[a], results[b], paired),
+        ]
+        section["warnings"] += [f"{a} and {b}: {warning}" for warning in found]
         pairs += [
-            {"a": a, "b": b, "score": score, **_pair(metric, first, second)}
+            {
+                "a": a,
+                "b": b,
+                "score": score,
+                "higher_is_better": higher_is_better(score, section["runs"].values()),
+                **difference(metric, first, second).as_gap(),
+                "p_adjusted": None,
+                "family": "other",
+            }
             for score, metric in metrics.items()
             if metric
         ]
     pairs.sort(key=lambda pair: list(metrics).index(pair["score"]))
-    note = "Runs are paired by id, on the items that both scored."
-    return {"pairs": pairs, "items": items, "note": note, "warnings": warnings}
+    section["pairs"], section["items"] = pairs, items
+    section["note"] = "Runs are paired by id, on the items that both scored."
 
 
 def _paired_rows(a: Result, b: Result) -> tuple[list[Record], list[Record], list[str]]:
@@ -92,21 +144,7 @@ def _paired_rows(a: Result, b: Result) -> tuple[list[Record], list[Record], list
     return rows_a, rows_b, changed
 
 
-def _items(
-    a: Result, b: Result, first: Sequence[Record], second: Sequence[Record], changed: Sequence[str]
-) -> Json:
-    right_a, right_b = ({r["id"] for r in rows if r.get("correct")} for rows in (first, second))
-    return {
-        "paired": len({row["id"] for row in first}),
-        "in_a": len({row["id"] for row in a.records}),
-        "in_b": len({row["id"] for row in b.records}),
-        "changed": len(changed),
-        "right_only_in_a": len(right_a - right_b),
-        "right_only_in_b": len(right_b - right_a),
-    }
-
-
-def _left_out(items: Json, changed: Sequence[str]) -> list[str]:
+def _left_out(items: PairedItems, changed: Sequence[str]) -> list[str]:
     warnings = []
     if changed:
         shown = ", ".join(changed[:SHOWN_IDS]) + (", ..." if len(changed) > SHOWN_IDS else "")
@@ -121,74 +159,11 @@ def _left_out(items: Json, changed: Sequence[str]) -> list[str]:
     return warnings
 
 
-def _pair(metric: Metric, first: Sequence[Record], second: Sequence[Record]) -> Json:
-    return asdict(difference(metric, first, second)) | {"p_adjusted": None}
-
-
-def _check_something_was_compared(comparison: Json, runs: Mapping[str, Run]) -> None:
-    shared = {name: part for name, part in comparison.items() if len(part["runs"]) > 1}
+def _check_something_was_compared(sections: Sections, runs: Mapping[str, Run]) -> None:
+    shared = {name: part for name, part in sections.items() if len(part["runs"]) > 1}
     if not shared:
         held = "; ".join(f"{name} has {', '.join(run)}" for name, run in runs.items())
         raise DataError(f"The runs have no benchmark in common: {held}.")
-    if not any("paper" in p or any(pair["n"] for pair in p["pairs"]) for p in shared.values()):
+    if not any("tables" in p or any(pair["n"] for pair in p["pairs"]) for p in shared.values()):
         reasons = [f"  {name}: {w}" for name, part in shared.items() for w in part["warnings"]]
         raise DataError("\n".join(["No item can be paired. Run both on the same items.", *reasons]))
-
-
-def _headline(part: Json) -> str | None:
-    """None for what is no benchmark's own main score: agreement, or a stress test."""
-    first = next(iter(part["runs"].values()))
-    return None if "paper" in part or "stress" in first else next(iter(first["scores"]), None)
-
-
-def _adjust(comparison: Json) -> None:
-    """Side scores get a family of their own, so that adding one costs the headlines no power."""
-    families: dict[str, list[Json]] = {"headline": [], "other": []}
-    for part in comparison.values():
-        for pair in part.get("pairs", ()):
-            pair["family"] = "headline" if pair["score"] == _headline(part) else "other"
-            families[pair["family"]].append(pair)
-    for family in families.values():
-        _holm(family)
-
-
-def _holm(pairs: Sequence[Json]) -> None:
-    tested = [pair for pair in pairs if pair["p"] is not None]
-    for pair, adjusted in zip(tested, holm([pair["p"] for pair in tested]), strict=True):
-        pair["p_adjusted"] = adjusted
-
-
-def _macro(comparison: Json, runs: Sequence[str]) -> Json:
-    """It has a benchmark's shape, so that a script can loop over comparison.json."""
-    headlines = {
-        name: pairs
-        for name, part in comparison.items()
-        if (pairs := [p for p in part.get("pairs", ()) if p["family"] == "headline"])
-        and len(part["runs"]) == len(runs)
-    }
-    if len(headlines) < 2:
-        return {}
-    pairs = []
-    for couple in zip(*headlines.values(), strict=True):
-        parts = [Difference(p["difference"], p["low"], p["high"], p["p"], p["n"]) for p in couple]
-        names = {"a": couple[0]["a"], "b": couple[0]["b"], "score": "headline", "family": "macro"}
-        pairs.append(names | asdict(macro_difference(parts)) | {"p_adjusted": None})
-    _holm(pairs)
-    return {
-        "benchmarks": list(headlines),
-        "pairs": pairs,
-        "runs": {run: _macro_of([comparison[n]["runs"][run] for n in headlines]) for run in runs},
-        "note": f"The mean of the headline scores of {', '.join(headlines)}, with equal weights.",
-        "warnings": [],
-    }
-
-
-def _macro_of(summaries: Sequence[Json]) -> Json:
-    estimates = [Estimate(**next(iter(summary["scores"].values()))) for summary in summaries]
-    return {
-        "scores": {"headline": asdict(macro_average(estimates))},
-        "rows": sum(summary["rows"] for summary in summaries),
-        "rows_scored": sum(summary["rows_scored"] for summary in summaries),
-        "complete": all(summary["complete"] for summary in summaries),
-        "partial": any(summary["partial"] for summary in summaries),
-    }

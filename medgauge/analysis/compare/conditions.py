@@ -1,22 +1,22 @@
 """What, other than the model, differs between two results of one benchmark."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
-from medgauge.benchmarks.kinds.question_prompts import question_prompts
-from medgauge.results.folders import Result
-from medgauge.utils.types import Json
-
-OPTIONS = ("version", "max_images", "judge_unparsed", "tolerance")
-"""Not the coordinate space or the pixel limit, which belong to the model."""
+from medgauge.models.base import Identity
+from medgauge.results.types import Result
 
 
 def unequal_conditions(a: Result, b: Result, paired: Collection[str]) -> list[str]:
-    found = [*_data(a, b), *_prompts(a, b, paired), *_judges(a, b)]
+    found = [*_data(a, b), *_prompts(a, b, paired), *_judges(a, b), *_roles(a, b)]
+    cut = any(side.metrics["images_cut"] for side in (a, b))
     first, second = (
-        {option: side.run["benchmark"].get(option) for option in OPTIONS} for side in (a, b)
+        {
+            "version": side.run["benchmark"]["version"],
+            "max_images": side.run["benchmark"]["max_images"] if cut else None,
+            **side.run["kind"]["comparison_settings"],
+        }
+        for side in (a, b)
     )
-    if not any(row.get("images_cut") for side in (a, b) for row in side.records):
-        del first["max_images"]
     if changes := _changes(first, second):
         found.append(f"The benchmark's settings differ: {changes}.")
     if changes := _changes(a.run["sampling"], b.run["sampling"]):
@@ -42,35 +42,41 @@ def _prompts(a: Result, b: Result, paired: Collection[str]) -> list[str]:
         return ["The prompts may differ: an imported run does not record its own."] * (
             imported == 1
         )
-    first, second = _templates(a), _templates(b)
+    first, second = (
+        {name: side.run["prompts"][name] for name in side.run["kind"]["templates"]}
+        for side in (a, b)
+    )
     changed = [name for name in first if name in second and first[name] != second[name]]
     if a.run["system_prompt"] != b.run["system_prompt"]:
         changed.append("the system prompt")
-    asked = [{r["id"]: r["prompt"] for r in side.records if "form" in r} for side in (a, b)]
-    if reworded := sum(asked[0].get(item) != asked[1].get(item) for item in paired):
-        changed.append(f"the wording of {reworded:,} of {len(paired):,} items")
+    if a.run["kind"]["one_turn"] and b.run["kind"]["one_turn"]:
+        asked = [{row["id"]: row["prompt"] for row in side.records} for side in (a, b)]
+        if reworded := sum(asked[0][item] != asked[1][item] for item in paired):
+            changed.append(f"the wording of {reworded:,} of {len(paired):,} items")
     return [f"The prompts differ: {', '.join(changed)}."] if changed else []
 
 
-def _templates(result: Result) -> dict[str, str]:
-    """Those in use. A question's template is left to its rows, which hold it filled in."""
-    idle = set(question_prompts(reasoning=False))
-    if not result.run["judge"]:
-        idle |= {"judge", "judge_reader"}
-    if not result.run["benchmark"].get("judge_unparsed"):
-        idle.add("judge_reader")
-    return {name: text for name, text in result.run["prompts"].items() if name not in idle}
-
-
 def _judges(a: Result, b: Result) -> list[str]:
-    first, second = a.run["judge"] or {}, b.run["judge"] or {}
+    how = _other_model(a.run["judge"] or {}, b.run["judge"] or {}, "exact match")
+    return [f"The judges differ: {how}."] if how is not None else []
+
+
+def _roles(a: Result, b: Result) -> list[str]:
+    first, second = a.run["roles"], b.run["roles"]
+    return [
+        f"The models in the role {role} differ: {how}."
+        for role in {**first, **second}
+        if (how := _other_model(first.get(role, {}), second.get(role, {}), "none")) is not None
+    ]
+
+
+def _other_model(first: Identity, second: Identity, absent: str) -> str | None:
     if first == second:
-        return []
-    names = [judge.get("model", "exact match") for judge in (first, second)]
-    how = " against ".join(names) if names[0] != names[1] else _changes(first, second)
-    return [f"The judges differ: {how}."]
+        return None
+    names = [str(side.get("model", absent)) for side in (first, second)]
+    return " against ".join(names) if names[0] != names[1] else _changes(first, second)
 
 
-def _changes(first: Json, second: Json) -> str:
+def _changes(first: Mapping[str, object], second: Mapping[str, object]) -> str:
     shared = [key for key in first if key in second and first[key] != second[key]]
     return ", ".join(f"{key} {first[key]} against {second[key]}" for key in shared)

@@ -1,14 +1,18 @@
 """From the folders that a user names to runs with distinct names."""
 
+import logging
 import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from medgauge.cli import terminal
-from medgauge.results.folders import EARLIER, Result, read_result
+from medgauge.results.layout import EARLIER, METRICS, ROWS
+from medgauge.results.reading import read_result
+from medgauge.results.types import Result
 from medgauge.utils.errors import SettingsError
+
+log = logging.getLogger(__name__)
 
 Run = dict[str, Result]
 """One run's results, by benchmark."""
@@ -37,7 +41,7 @@ def _read(folder: Path) -> tuple[Path, Run]:
         raise SettingsError(f"There is no folder {folder}. Give the --output_path of a run.")
     if _is_result(folder):
         result = _result(folder)
-        name = result.run.get("name", folder.name)
+        name = result.run["name"]
         return folder.parent if name == folder.name else folder, {name: replace(result, name=name)}
     run: Run = {}
     problems = []
@@ -51,24 +55,19 @@ def _read(folder: Path) -> tuple[Path, Run]:
         hint = f"Its folders do: name them, as in {folder}/*." if deeper else "Finish a run first."
         raise SettingsError("\n".join(problems) or f"{folder} holds no result. {hint}")
     for problem in problems:
-        terminal.say(f"Left out: {problem}", "yellow")
+        log.warning("Left out: %s", problem)
     return folder, run
 
 
 def _is_result(folder: Path) -> bool:
-    return (folder / "results.json").is_file() or (folder / "metrics.json").is_file()
+    return (folder / ROWS).is_file() or (folder / METRICS).is_file()
 
 
 def _result(folder: Path) -> Result:
     try:
-        result = read_result(folder)
+        return read_result(folder)
     except OSError as error:
         raise SettingsError(f"Cannot read {error.filename} ({error.strerror}).") from error
-    needed = {"id", "repeat", "group", "status", "scores", "content_hash"}
-    rows_whole = all(isinstance(row, dict) and needed <= row.keys() for row in result.records)
-    if not (rows_whole and "scores" in result.metrics and "benchmark" in result.run):
-        raise SettingsError(f"The files in {folder} were changed. Run its command again.")
-    return replace(result, run=result.run | {"folder": str(folder)})
 
 
 def _names(homes: Sequence[Path]) -> list[str]:

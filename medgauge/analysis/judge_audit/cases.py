@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from medgauge.benchmarks.kinds.base import MarksAnswers
 from medgauge.metrics.answers import normalise, read_short
 from medgauge.metrics.scoring import probes
 from medgauge.planning.draws import drawn_for
+from medgauge.planning.loading import Dataset
 from medgauge.utils.errors import DataError, list_problems
 from medgauge.utils.names import fold
 from medgauge.utils.tables import read_rows
@@ -29,6 +31,16 @@ class Case:
     answer: str
     """What the judge is given."""
     expected: bool
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One benchmark's part of the audit."""
+
+    dataset: Dataset
+    marker: MarksAnswers
+    cases: Sequence[Case]
+    warnings: Sequence[str]
 
 
 def probe_cases(samples: Sequence[Sample], pool: Sequence[Sample], seed: int) -> list[Case]:

@@ -9,7 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from medgauge.benchmarks.kinds.base import Benchmark, Options
+from medgauge.benchmarks.kinds.base import Benchmark
+from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.rubric import Rubric
 from medgauge.benchmarks.radiology.report import RadiologyReport
 from medgauge.importers.medevalkit.chunks import MERGED, one_run
@@ -18,9 +19,8 @@ from medgauge.importers.medevalkit.verdicts import reviewed
 from medgauge.importers.saved import SavedRun
 from medgauge.metrics.scoring.report_overlap import check_overlap
 from medgauge.planning.discovery import Catalogue, catalogue
-from medgauge.planning.loading import Dataset
+from medgauge.planning.loading import dataset_of
 from medgauge.utils.errors import DataError, MedgaugeError, SettingsError
-from medgauge.utils.io.hashing import digest
 from medgauge.utils.tables import read_json, read_rows
 from medgauge.utils.types import Reply
 from medgauge.utils.types.rows import Row
@@ -105,23 +105,14 @@ def _rows(folder: Path) -> Iterator[Row]:
 def _run(benchmark: Benchmark, rows: Sequence[Row], folder: Path) -> SavedRun:
     # Nothing can lie under a file, so a loader finds no image or archive to open.
     benchmark.folder = _files(folder)[0]
-    size = benchmark.variants[benchmark.variant] if benchmark.variant else benchmark.size
     files, gaps = _items(benchmark, rows)
     has_images = benchmark.name not in WITHOUT_IMAGES
     named = has_images or all(item.sample.id for items in files.values() for item in items)
-    chosen, warnings = one_run(files, size, named=named)
+    chosen, warnings = one_run(files, benchmark.official_size, named=named)
     items = _by_id(chosen)
     samples = [item.sample for item in chosen]
-    if size is not None and len(samples) != size:
-        gaps.append(f"the files hold {len(samples):,} items, and the official set has {size:,}")
-    provenance = {
-        "source": str(folder),
-        "revision": None,
-        "split": benchmark.variant or benchmark.split,
-        "rows": len(samples),
-        "sha256": digest([[s.id, s.content_hash(), s.group, s.tags] for s in samples]),
-    }
-    name = "-".join(filter(None, [benchmark.name, benchmark.variant]))
+    dataset = dataset_of(benchmark, samples, str(folder))
+    dataset.gaps[:0] = gaps
     grades = {}
     if not has_images:
         warnings.append(UNPAIRED if named else f"{UNPAIRED} {UNGROUPED}")
@@ -132,7 +123,7 @@ def _run(benchmark: Benchmark, rows: Sequence[Row], folder: Path) -> SavedRun:
         warnings.append(REGRADED)
     return SavedRun(
         model=folder.absolute().parent.name,
-        dataset=Dataset(name, benchmark, samples, provenance, gaps),
+        dataset=dataset,
         replies={key: [Reply(item.reply)] for key, item in items.items()},
         origin=folder,
         grades=grades,

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from medgauge.importers.medevalkit.rows import Item
-from medgauge.results.folders import Result
-from medgauge.utils.types import Json, Record
+from medgauge.metrics.stats.summary import extended
+from medgauge.results.types import Metrics, Result
+from medgauge.utils.types import Record
 
 CHANGED = "changed.json"
 
@@ -31,24 +32,24 @@ def reviewed(result: Result, items: Mapping[str, Item], reported: Any) -> Result
         for record, item in pairs
         if record["correct"] != item.verdict and record["id"] not in judged
     ]
-    gained = sum(change["new"] for change in changed)
+    gained = sum(bool(change["new"]) for change in changed)
     theirs = sum(bool(item.verdict) for _, item in pairs)
-    figures = {
+    figures: dict[str, float] = {
         "rows": len(pairs),
         "accuracy": theirs / len(pairs),
         "now_right": gained,
         "now_wrong": len(changed) - gained,
         "judged": len(judged),
     }
-    result.metrics["medevalkit"] = figures
-    accuracy = sum(record["correct"] for record, _ in pairs) / len(pairs)
+    accuracy = sum(bool(record["correct"]) for record, _ in pairs) / len(pairs)
     result.metrics["notes"] += _notes(figures, accuracy, reported)
-    return replace(result, exports={**result.exports, CHANGED: changed})
+    metrics = cast(Metrics, extended(result.metrics, {"medevalkit": figures}))
+    return replace(result, metrics=metrics, exports={**result.exports, CHANGED: changed})
 
 
 def _overruled(record: Record, item: Item) -> bool:
     """MedEvalKit does not record its judge. It shows where a verdict is not the exact match's."""
-    if record["form"] != "open":
+    if record.get("form") != "open":
         return False
     saved = item.row.get("metrics")
     equal = item.reply.strip().lower() == item.sample.answer.lower()
@@ -57,10 +58,10 @@ def _overruled(record: Record, item: Item) -> bool:
 
 def _goes_to_judge(record: Record, item: Item) -> bool:
     """Open answers do, and so does every row of the one set that has an `answer_type`, SLAKE."""
-    return record["form"] == "open" or "answer_type" in item.row
+    return record.get("form") == "open" or "answer_type" in item.row
 
 
-def _change(record: Record, item: Item) -> Json:
+def _change(record: Record, item: Item) -> dict[str, object]:
     return {
         "id": record["id"],
         "question": item.sample.question,
@@ -74,7 +75,7 @@ def _change(record: Record, item: Item) -> Json:
     }
 
 
-def _notes(figures: Json, accuracy: float, reported: Any) -> list[str]:
+def _notes(figures: Mapping[str, float], accuracy: float, reported: Any) -> list[str]:
     rows, theirs = figures["rows"], figures["accuracy"]
     notes = [
         f"Accuracy on {rows:,} rows: MedEvalKit {theirs:.4f}, medgauge {accuracy:.4f}. "

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from itertools import groupby, zip_longest
 from operator import itemgetter
 
-from medgauge.benchmarks.kinds.questions import FREE_TEXT
-from medgauge.render.html.rows import is_slide, outcome
-from medgauge.results.folders import Result
+from medgauge.render.html.rows import RowOfRun
+from medgauge.results.types import Result
 from medgauge.utils.io.hashing import digest
-from medgauge.utils.types import UNSCORED, Record
+from medgauge.utils.types import UNSCORED
 
 MOST_ITEMS = 1500
 
@@ -21,57 +20,52 @@ class Item:
     id: str
     place: int
     """In the order of the data."""
-    rows: list[tuple[str, Record]]
-    """Each run's name and row, repeats included."""
+    rows: list[RowOfRun]
+    """Of every run, repeats included."""
     flags: tuple[str, ...]
     """The filters that find it, sorted."""
 
 
 def items_of(results: Mapping[str, Result]) -> Iterator[Item]:
     flipped = {
-        run: set(result.metrics.get("stress", {}).get("flipped_ids", ()))
+        run: set(result.metrics["stress"]["flipped_ids"] if "stress" in result.metrics else ())
         for run, result in results.items()
     }
     for place, rows in enumerate(_rows_by_item(results)):
-        name, flags = rows[0][1]["id"], set()
-        for run, row in rows:
-            flags.add(outcome(row))
-            if row["status"] not in UNSCORED and row["correct"] is False:
+        name, flags = rows[0].brief["id"], set()
+        for row in rows:
+            flags.add(row.outcome)
+            if row.brief["status"] not in UNSCORED and row.brief["correct"] is False:
                 flags.add("wrong")
-            if name in flipped[run]:
+            if name in flipped[row.run]:
                 flags.add("flipped")
         if len(rows) > 1 and _disagree(rows, across_runs=len(results) > 1):
             flags.add("disagree")
         yield Item(name, place, rows, tuple(sorted(flags)))
 
 
-def _rows_by_item(results: Mapping[str, Result]) -> Iterable[list[tuple[str, Record]]]:
+def _rows_by_item(results: Mapping[str, Result]) -> Iterable[list[RowOfRun]]:
     """As in `compare`, rows that share an id but not a question are not one item."""
-    rows = ((run, row) for run, result in results.items() for row in result.records)
+    rows = (
+        RowOfRun(run, result.rows, index, record)
+        for run, result in results.items()
+        for index, record in enumerate(result.records)
+    )
     if len(results) == 1:  # An item's repeats are neighbours, so no row need be kept.
-        return (list(same) for _, same in groupby(rows, lambda pair: pair[1]["id"]))
+        return (list(same) for _, same in groupby(rows, lambda row: row.brief["id"]))
     items = defaultdict(list)
-    for run, row in rows:
-        items[row["id"], row["content_hash"]].append((run, row))
+    for row in rows:
+        items[row.brief["id"], row.brief["content_hash"]].append(row)
     return items.values()
 
 
-def _disagree(rows: list[tuple[str, Record]], *, across_runs: bool) -> bool:
+def _disagree(rows: list[RowOfRun], *, across_runs: bool) -> bool:
     """A failed call is no answer, and so disagrees with nothing."""
     answers: dict[Hashable, set[Hashable]] = defaultdict(set)
-    for run, row in rows:
-        if row["status"] not in UNSCORED:
-            answers[run if across_runs else row["repeat"]].add(_answer(row))
+    for row in rows:
+        if row.brief["status"] not in UNSCORED:
+            answers[row.run if across_runs else row.brief["repeat"]].add(row.gist())
     return len(set(map(frozenset, answers.values()))) > 1
-
-
-def _answer(row: Record) -> Hashable:
-    if is_slide(row):
-        return frozenset(map(tuple, row["tasks"]["concepts"]["corrected"] or ()))
-    if row["correct"] is None:
-        return next(iter(row["scores"].values()), None)
-    key = "correct" if row.get("form") in FREE_TEXT else "prediction"
-    return str(row[key])
 
 
 def fair_order(

@@ -3,7 +3,7 @@
 
 const PAGE_SIZE = 10;
 const byId = (id) => document.getElementById(id);
-const { runs, shelves, pictures } = JSON.parse(byId("data").textContent);
+const { runs, benchmarks, pictures } = JSON.parse(byId("data").textContent);
 const FILTERS = {
   all: "All",
   wrong: "Wrong",
@@ -20,7 +20,7 @@ const state = { filter: "all", matches: [], shown: 0 };
 
 const whole = (number) => number.toLocaleString("en");
 const percent = (fraction) => `${100 * fraction}%`;
-const currentShelf = () => shelves[byId("shelf").selectedIndex];
+const currentBenchmark = () => benchmarks[byId("benchmark").selectedIndex];
 const passes = (item, filter) => filter === "all" || item.flags.includes(filter);
 
 function element(tag, className, ...children) {
@@ -32,22 +32,28 @@ function element(tag, className, ...children) {
 
 // Searching
 
+function words(block) {
+  switch (block.type) {
+    case "text":
+      return block.folded ? [block.label, block.text] : [block.text];
+    case "picture":
+      return [block.title, block.verdict, block.texts.filter((text) => !text.folded).map(words)];
+    case "dialogue":
+      return block.turns.map(([, text]) => text);
+    case "table":
+      return block.rows.map((row) => [row.label, row.cells]);
+  }
+}
+
 function searchText(item) {
-  const values = (fields) => (fields ?? []).map(([, text]) => text);
-  const said = (reply) => [
-    values(reply.asked),
-    values(reply.fields),
-    reply.folded,
-    reply.concepts,
-    reply.steps?.map((step) => [step.instruction, step.response, step.failure_type]),
-  ];
-  const own = [item.id, Object.values(item.tags), item.images, values(item.asked), values(item.gold)];
-  item.text ??= [own, item.replies.map(said)].flat(Infinity).join("\n").toLowerCase();
+  const blocks = [...item.item, ...item.replies.flatMap((reply) => [...reply.item, ...reply.blocks])];
+  const own = [item.id, Object.values(item.tags), item.images];
+  item.text ??= [own, blocks.map(words)].flat(Infinity).join("\n").toLowerCase();
   return item.text;
 }
 
-function showShelf() {
-  const { items, total, totals, unpictured } = currentShelf();
+function showBenchmark() {
+  const { items, total, totals, unpictured } = currentBenchmark();
   if (!totals[state.filter]) state.filter = "all";
   const offered = Object.keys(FILTERS).filter((filter) => filter === "all" || totals[filter]);
   byId("filters").replaceChildren(...offered.map(filterButton));
@@ -61,7 +67,7 @@ function showShelf() {
 }
 
 function filterButton(filter) {
-  const { items, total, totals } = currentShelf();
+  const { items, total, totals } = currentBenchmark();
   const here = items.filter((item) => passes(item, filter)).length;
   const inAll = totals[filter] ?? total;
   const count = here < inAll ? `${whole(here)} of ${whole(inAll)}` : whole(here);
@@ -75,9 +81,9 @@ function filterButton(filter) {
 }
 
 function search() {
-  const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
-  const fits = (item) => words.every((word) => searchText(item).includes(word));
-  state.matches = currentShelf().items.filter((item) => passes(item, state.filter) && fits(item));
+  const wanted = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
+  const fits = (item) => wanted.every((word) => searchText(item).includes(word));
+  state.matches = currentBenchmark().items.filter((item) => passes(item, state.filter) && fits(item));
   state.shown = 0;
   for (const button of byId("filters").children) {
     button.setAttribute("aria-pressed", button.value === state.filter);
@@ -92,7 +98,7 @@ function showMore() {
   state.shown += next.length;
   byId("more").hidden = state.shown === state.matches.length;
   const query = byId("search").value.trim();
-  const chosen = [currentShelf().name, FILTERS[state.filter].toLowerCase(), query && `“${query}”`];
+  const chosen = [currentBenchmark().name, FILTERS[state.filter].toLowerCase(), query && `“${query}”`];
   const count = `showing ${whole(state.shown)} of ${whole(state.matches.length)}`;
   byId("found").textContent =
     `${chosen.filter(Boolean).join(", ")}: ${state.shown ? count : "no item in this file matches"}`;
@@ -104,12 +110,10 @@ function card(item) {
   const tags = Object.entries(item.tags).map(([tag, value]) => `${tag}: ${value}`);
   const head = element("header", "", element("h3", "", item.id), element("span", "muted", tags.join(" · ")));
   const replies = element("div", "replies", item.replies.map((reply) => replyBlock(item, reply)));
-  const asked = fieldList([...item.asked, ...item.gold]);
-  if (item.replies.some((reply) => reply.steps)) {
-    return element("article", "card", head, asked, replies, stepFigures(item));
-  }
-  const body = item.replies.some((reply) => reply.concepts)
-    ? element("div", "body slide", gallery(item, asked), element("div", "texts", replies))
+  const asked = drawn(item.item);
+  if (marked(item).length) return element("article", "card", head, asked, replies, figures(item));
+  const body = item.large
+    ? element("div", "body large", gallery(item, asked), element("div", "texts", replies))
     : element("div", "body", gallery(item), element("div", "texts", asked, replies));
   return element("article", "card", head, body);
 }
@@ -125,25 +129,39 @@ function replyBlock(item, reply) {
     "div",
     "reply",
     element("p", "", verdict, " ", element("b", "", whose(item, reply))),
-    reply.concepts && conceptList(reply.concepts),
-    fieldList([...(reply.asked ?? []), ...reply.fields]),
-    (reply.folded ?? []).map(folded),
+    drawn([...reply.item, ...reply.blocks]),
   );
 }
 
-function fieldList(fields) {
-  const pair = ([label, text]) => [element("dt", "", label), element("dd", "", text)];
-  return fields.length ? element("dl", "", fields.flatMap(pair)) : null;
+// Neighbouring texts share one list. Pictures are drawn for all replies together, by `figures`.
+function drawn(blocks) {
+  const made = [];
+  for (const block of blocks) {
+    if (block.type === "dialogue") made.push(dialogue(block));
+    if (block.type === "table") made.push(table(block));
+    if (block.type !== "text" || !block.text) continue;
+    if (block.folded) {
+      made.push(element("details", "", element("summary", "", block.label), element("p", "raw", String(block.text))));
+    } else if (!block.label) {
+      made.push(element("p", "raw", block.text));
+    } else {
+      if (made.at(-1)?.tagName !== "DL") made.push(element("dl"));
+      made.at(-1).append(element("dt", "", block.label), element("dd", "", String(block.text)));
+    }
+  }
+  return made;
 }
 
-function folded([label, text]) {
-  return element("details", "", element("summary", "", label), element("p", "raw", text));
+function dialogue({ turns }) {
+  const turn = ([speaker, text]) =>
+    element("li", speaker === "model" ? "tested" : "", element("b", "", speaker), element("p", "", text));
+  return element("ol", "dialogue", turns.map(turn));
 }
 
-function conceptList(concepts) {
-  const chip = ([term, category]) => element("li", "", term, " ", element("span", "muted", category));
-  if (!concepts.length) return element("p", "muted", "No concept was kept.");
-  return element("ul", "concepts", concepts.map(chip));
+function table({ title, headers, rows }) {
+  const line = (tag, cells) => element("tr", "", cells.map((cell) => element(tag, "", cell)));
+  const body = rows.map((row) => line("td", [row.label, ...row.cells]));
+  return element("table", "plain", title && element("caption", "", title), element("thead", "", line("th", headers)), element("tbody", "", body));
 }
 
 function picture(item, index) {
@@ -155,74 +173,79 @@ function picture(item, index) {
   return image;
 }
 
-function gallery(item, caption) {
-  if (!item.images.length && !caption) return null;
+function gallery(item, texts) {
+  if (!item.images.length && !texts) return null;
   const shown = item.images.map((_, index) => picture(item, index)).filter(Boolean);
   const absent = item.images.length - shown.length;
   const note = absent && element("p", "muted", `${absent} image(s) not in this file`);
-  return element("div", "gallery", shown, note, caption);
+  return element("div", "gallery", shown, note, texts);
 }
 
-// Screenshots with their target and clicks
+// Pictures with marks
 
-function stepFigures(item) {
-  const count = Math.max(...item.replies.map((reply) => reply.steps?.length ?? 0));
-  return element("div", "steps", Array.from({ length: count }, (_, index) => stepFigure(item, index)));
-}
-
-function stepFigure(item, index) {
-  const tries = item.replies
-    .map((reply, place) => ({ reply, number: place + 1, step: reply.steps?.[index] }))
-    .filter(({ step }) => step);
-  const { instruction, image, image_size: [width, height], box } = tries[0].step;
-  const target = element("span", "target");
-  Object.assign(target.style, {
-    left: percent(box[0]),
-    top: percent(box[1]),
-    width: percent(box[2] - box[0]),
-    height: percent(box[3] - box[1]),
-  });
+// Each picture block of the item and of its replies, with the reply's number where there are several.
+function marked(item) {
   const several = item.replies.length > 1;
-  const clicks = tries.map(({ step, number }) => click(step, several ? String(number) : ""));
-  const backdrop = picture(item, image) ?? element("span", "absent", "screenshot not in this file");
-  const screen = element("button", "screen", backdrop, target, clicks);
+  const blocks = [
+    ...item.item.map((block) => ({ block })),
+    ...item.replies.flatMap((reply, place) =>
+      reply.blocks.map((block) => ({ block, reply, number: several ? String(place + 1) : "" })),
+    ),
+  ];
+  return blocks.filter(({ block }) => block.type === "picture");
+}
+
+function figures(item) {
+  const all = marked(item);
+  const images = [...new Set(all.map(({ block }) => block.image))].sort((a, b) => a - b);
+  const of = (image) => all.filter(({ block }) => block.image === image);
+  return element("div", "pictures", images.map((image) => figure(item, image, of(image))));
+}
+
+function figure(item, image, tries) {
+  const { title, size: [width, height] } = tries[0].block;
+  // Every run has the same target, which is drawn once.
+  const marks = new Map();
+  for (const { block, number } of tries) {
+    for (const { at, tone } of block.marks) {
+      const label = tone === "target" ? "" : number;
+      marks.set([at, tone, label].join(), mark(at, tone, label));
+    }
+  }
+  const backdrop = picture(item, image) ?? element("span", "absent", "image not in this file");
+  const screen = element("button", "screen", backdrop, [...marks.values()]);
   screen.style.aspectRatio = `${width} / ${height}`;
   screen.title = "Enlarge or shrink";
-  const captions = tries.flatMap(({ reply, step, number }) =>
-    stepCaption(step, several ? `${number}. ${whose(item, reply)}` : ""),
+  const captions = tries.flatMap(({ block, reply, number }) =>
+    caption(block, number ? `${number}. ${whose(item, reply)}` : ""),
   );
-  const title = element("p", "", element("b", "", `Step ${index + 1}. `), instruction);
-  const figure = element("figure", "", screen, element("figcaption", "", title, captions));
-  screen.addEventListener("click", () => figure.classList.toggle("large"));
-  return figure;
+  const made = element("figure", "", screen, element("figcaption", "", element("p", "", title), captions));
+  screen.addEventListener("click", () => made.classList.toggle("large"));
+  return made;
 }
 
-const isOnImage = (point) => point.every((fraction) => fraction >= 0 && fraction <= 1);
+const isOffImage = (at) => at.length === 2 && at.some((fraction) => fraction < 0 || fraction > 1);
 
-function click({ point, hit }, label) {
-  if (!point || !isOnImage(point)) return null;
-  const mark = element("span", `click ${hit ? "right" : "wrong"}`, element("i", "", label));
-  Object.assign(mark.style, { left: percent(point[0]), top: percent(point[1]) });
-  return mark;
+function mark(at, tone, label) {
+  if (isOffImage(at)) return null;
+  const [left, top, right, bottom] = at;
+  const made = element("span", `${at.length === 2 ? "point" : "box"} ${tone}`, element("i", "", label));
+  Object.assign(made.style, { left: percent(left), top: percent(top) });
+  if (at.length === 4) Object.assign(made.style, { width: percent(right - left), height: percent(bottom - top) });
+  return made;
 }
 
-function stepCaption(step, who) {
-  const [kind, word] =
-    step.hit === null ? ["failed", "failed"] : step.hit ? ["right", "hit"] : ["wrong", step.failure_type];
-  const offImage = step.point && !isOnImage(step.point) && " The point lies off the screenshot.";
-  return [
-    element("p", "", element("span", `verdict ${kind}`, word), " ", who, offImage),
-    element("p", "raw", step.response),
-    ...step.folded.map(folded),
-  ];
+function caption({ verdict, tone, marks, texts }, who) {
+  const offImage = marks.some(({ at }) => isOffImage(at)) && " The point lies off the image.";
+  return [element("p", "", verdict && element("span", `verdict ${tone}`, verdict), " ", who, offImage), ...drawn(texts)];
 }
 
 // Start
 
-byId("shelf").addEventListener("change", showShelf);
+byId("benchmark").addEventListener("change", showBenchmark);
 byId("search").addEventListener("input", search);
 byId("more").addEventListener("click", showMore);
 addEventListener("beforeprint", () => {
   for (const fold of document.querySelectorAll(".fold")) fold.open = true;
 });
-showShelf();
+showBenchmark();

@@ -4,17 +4,46 @@ import base64
 import hashlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from importlib.resources import files
+from operator import itemgetter
+from typing import Literal
 
 from medgauge import __version__
-from medgauge.render.html import privacy, views
-from medgauge.render.html.items import room, shelf
-from medgauge.render.html.plots import Line, around_zero, marks, on_one_axis
+from medgauge.metrics.scores import Baseline
+from medgauge.render.html import privacy
+from medgauge.render.html.breakdowns import Breakdown, breakdowns
+from medgauge.render.html.items import ItemList, item_list, room
+from medgauge.render.html.plots import Line, around_zero, difference_line, marks, on_one_axis
 from medgauge.render.paper.methods import methods
 from medgauge.render.paper.tables import SMALLEST_P
-from medgauge.results.folders import MACRO_AVERAGE, Result
-from medgauge.utils.types import Json
+from medgauge.results.comparison import Section, Sections, label_of
+from medgauge.results.layout import MACRO_AVERAGE
+from medgauge.results.rows import Rows
+from medgauge.results.types import Metrics, Result
+from medgauge.utils.types.views import Table
+
+NOT_COMPARED: Section = {"runs": {}}
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """One benchmark's part of the page."""
+
+    name: str
+    withheld: bool
+    marks: list[str]
+    results: Mapping[str, Result]
+    notes: Mapping[str, str]
+    meanings: Mapping[str, str]
+    headlines: list[Line]
+    scores: list[Line]
+    headline_pairs: list[Line]
+    other_pairs: list[Line]
+    stresses: list[Line]
+    breakdowns: list[Breakdown]
+    tables: list[Table]
+    own_note: str
 
 
 class Page:
@@ -24,7 +53,7 @@ class Page:
         self,
         results: Sequence[Result],
         runs: Sequence[str] = (),
-        comparison: Json | None = None,
+        comparison: Sections | None = None,
         *,
         restricted_too: bool,
     ) -> None:
@@ -32,10 +61,10 @@ class Page:
         # By benchmark, so that one run's --restricted covers the same data in every folder.
         self.restricted = {r.run["benchmark"]["name"] for r in results if privacy.is_restricted(r)}
         self.room = room(results)
-        self.models = list(dict.fromkeys(result.run["model"]["model"] for result in results))
+        self.models = list(dict.fromkeys(result.model_name for result in results))
         self.finished = max(result.run["finished"] for result in results)
-        self.sections: list[Json] = []
-        self.shelves: list[Json] = []
+        self.chapters: list[Chapter] = []
+        self.item_lists: list[ItemList] = []
         self.pictures: dict[str, str] = {}
         self.warnings: dict[str, list[str]] = defaultdict(list)
         self.summaries: dict[str, dict[str, Result]] = defaultdict(dict)
@@ -44,14 +73,14 @@ class Page:
         self.warnings[warning].append(where)
 
     def add(self, name: str, results: Mapping[str, Result]) -> None:
-        part = self.comparison.get(name, {})
+        part = self.comparison.get(name, NOT_COMPARED)
         restricted = any(r.run["benchmark"]["name"] in self.restricted for r in results.values())
         withheld = restricted and not self.restricted_too
         if withheld:
             results = {run: privacy.bare_result(result) for run, result in results.items()}
-            part = privacy.bare_part(part)
+            part = privacy.bare_section(part)
         else:
-            self.shelves.append({"name": name, **shelf(results, self.room, self.pictures)})
+            self.item_lists.append(item_list(name, results, self.room, self.pictures))
             if restricted:
                 self.warn(name, "This file holds restricted data. Guard it as you do the data.")
         for warning in part.get("warnings", ()):
@@ -59,100 +88,118 @@ class Page:
         for warning, where in _said(results, "warnings").items():
             self.warn(f"{name} ({where})" if where else name, warning)
         for run, result in results.items():
-            self.summaries[run][name] = replace(result, records=[])
-        self.sections.append(self._section(name, results, part) | {"withheld": withheld})
+            self.summaries[run][name] = replace(result, rows=Rows())
+        self.chapters.append(self._chapter(name, results, part, withheld=withheld))
 
-    def _section(self, name: str, results: Mapping[str, Result], part: Json) -> Json:
+    def _chapter(
+        self, name: str, results: Mapping[str, Result], part: Section, *, withheld: bool
+    ) -> Chapter:
         metrics = {run: result.metrics for run, result in results.items()}
         marked = {run: marks(result.metrics, result.run) for run, result in results.items()}
-        scores = dict.fromkeys(score for held in metrics.values() for score in held["scores"])
+        labels = {
+            s: label_of(s, metrics.values()) for held in metrics.values() for s in held["scores"]
+        }
         lines = [
             on_one_axis(
-                Line(score, held["scores"][score], run, "", marked[run], _baselines(held, score))
+                Line(label, held["scores"][score], run, "", marked[run], _baselines(held, score))
                 for run, held in metrics.items()
                 if score in held["scores"]
             )
-            for score in scores
+            for score, label in labels.items()
         ]
-        headlines = [
-            replace(line, label=name, detail=self._about(line.label, results[line.run]))
-            for line in lines[0]
-        ]
-        pairs = _pairs(part, marked)
-        return {
-            "name": name,
-            "marks": list(dict.fromkeys(mark for held in marked.values() for mark in held)),
-            "results": {run: self.summaries[run][name] for run in results},
-            "notes": _said(results, "notes"),
-            "headlines": headlines,
-            "scores": [line for group in lines for line in group] if len(lines) > 1 else [],
-            "headline_pairs": [
-                replace(line, label=name, detail=line.label)
-                for line in pairs
-                if line.estimate["family"] == "headline"
+        pairs = {family: _pairs(part, family, marked) for family in ("headline", "other")}
+        return Chapter(
+            name,
+            withheld,
+            marks=list(dict.fromkeys(mark for held in marked.values() for mark in held)),
+            results={run: self.summaries[run][name] for run in results},
+            notes=_said(results, "notes"),
+            meanings={
+                score: definition["description"]
+                for held in metrics.values()
+                for score, definition in held["definitions"].items()
+                if definition["description"]
+            },
+            headlines=[
+                replace(line, label=name, detail=self._about(line.label, results[line.run]))
+                for line in lines[0]
             ],
-            "other_pairs": around_zero(p for p in pairs if p.estimate["family"] != "headline"),
-            "stresses": [
-                Line(name, stress, run, stress["score"], marked[run])
+            scores=[line for group in lines for line in group] if len(lines) > 1 else [],
+            headline_pairs=[replace(p, label=name, detail=p.label) for p in pairs["headline"]],
+            other_pairs=around_zero(pairs["other"]),
+            stresses=[
+                replace(
+                    difference_line(name, stress, run, marked[run]), detail=labels[stress["score"]]
+                )
                 for run, held in metrics.items()
                 if (stress := held.get("stress"))
             ],
-            "breakdowns": views.breakdowns(results),
-            "confusions": views.confusions(results),
-            "task_ends": views.task_ends(results),
-            "agreement": views.agreement(part),
-            "part": part,
-        }
+            breakdowns=breakdowns(results),
+            tables=[*part.get("figures", ()), *_own_tables(results)],
+            own_note=part.get("own_note", ""),
+        )
 
     def _about(self, score: str, result: Result) -> str:
         """One output path may mix models and judges. A comparison has warnings for that."""
         if self.runs:
             return score
-        model = result.run["model"]["model"] if len(self.models) > 1 else ""
+        model = result.model_name if len(self.models) > 1 else ""
         judge = result.metrics.get("judge")
         return ", ".join(filter(None, [score, judge and f"scored by {judge}", model]))
 
     def html(self) -> str:
-        macro = self.comparison.get(MACRO_AVERAGE, {})
-        marked = {run: marks(held) for run, held in macro.get("runs", {}).items()}
+        macro = self.comparison.get(MACRO_AVERAGE, NOT_COMPARED)
+        marked = {run: marks(held) for run, held in macro["runs"].items()}
         averages = on_one_axis(
             Line("Macro average", macro["runs"][run]["scores"]["headline"], run, marks=said)
             for run, said in marked.items()
         )
-        macro_pairs = [replace(line, label="Macro average") for line in _pairs(macro, marked)]
+        macro_pairs = [
+            replace(line, label="Macro average") for line in _pairs(macro, "macro", marked)
+        ]
         return _render(
             page=self,
             version=__version__,
-            headlines=[*self._all("headlines"), *averages],
-            differences=around_zero([*self._all("headline_pairs"), *macro_pairs]),
-            stresses=around_zero(self._all("stresses")),
+            headlines=[*(line for each in self.chapters for line in each.headlines), *averages],
+            differences=around_zero(
+                [*(line for each in self.chapters for line in each.headline_pairs), *macro_pairs]
+            ),
+            stresses=around_zero(line for each in self.chapters for line in each.stresses),
             macro_note=macro.get("note"),
             methods=methods(self.summaries, self.comparison),
-            data={"runs": self.runs, "shelves": self.shelves, "pictures": self.pictures},
+            data={"runs": self.runs, "benchmarks": self.item_lists, "pictures": self.pictures},
         )
 
-    def _all(self, key: str) -> list[Line]:
-        return [line for section in self.sections for line in section[key]]
 
-
-def _baselines(metrics: Json, score: str) -> Json:
+def _baselines(metrics: Metrics, score: str) -> Mapping[str, Baseline]:
     """They are baselines of the headline alone."""
-    return dict(metrics.get("baselines", {})) if score == next(iter(metrics["scores"])) else {}
+    return metrics.get("baselines", {}) if score == next(iter(metrics["scores"])) else {}
 
 
-def _pairs(part: Json, marked: Mapping[str, list[str]]) -> list[Line]:
+def _pairs(part: Section, family: str, marked: Mapping[str, list[str]]) -> list[Line]:
     return [
-        Line(
-            pair["score"],
+        difference_line(
+            label_of(pair["score"], part["runs"].values()),
             pair,
-            run=f"{pair['a']} minus {pair['b']}",
-            marks=list(dict.fromkeys(marked[pair["a"]] + marked[pair["b"]])),
+            f"{pair['a']} minus {pair['b']}",
+            list(dict.fromkeys(marked[pair["a"]] + marked[pair["b"]])),
         )
         for pair in part.get("pairs", ())
+        if pair["family"] == family
     ]
 
 
-def _said(results: Mapping[str, Result], key: str) -> dict[str, str]:
+def _own_tables(results: Mapping[str, Result]) -> list[Table]:
+    """With the same table of each run side by side."""
+    numbered = [
+        (number, replace(table, title=f"{table.title}: {run}") if run else table)
+        for run, result in results.items()
+        for number, table in enumerate(result.tables)
+    ]
+    return [table for _, table in sorted(numbered, key=itemgetter(0))]
+
+
+def _said(results: Mapping[str, Result], key: Literal["notes", "warnings"]) -> dict[str, str]:
     """Each message once, with the runs that it is about unless that is all of them."""
     runs: dict[str, list[str]] = defaultdict(list)
     for run, result in results.items():

@@ -3,8 +3,11 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
 
-from medgauge.utils.types import Json
+from medgauge.metrics.scores import Baseline, Score
+from medgauge.results.comparison import Coverage, Pair
+from medgauge.results.types import RunInfo, StressEffect
 
 DIFFERENCE_SCALES = (0.02, 0.05, 0.1, 0.2, 0.5)
 
@@ -12,13 +15,14 @@ DIFFERENCE_SCALES = (0.02, 0.05, 0.1, 0.2, 0.5)
 @dataclass(frozen=True)
 class Line:
     label: str
-    estimate: Json
-    """With value, low, high and n. A difference has p too."""
+    estimate: Score
     run: str = ""
     detail: str = ""
     marks: Sequence[str] = ()
     """What must stand beside the figure."""
-    baselines: Mapping[str, Json] = field(default_factory=dict)
+    baselines: Mapping[str, Baseline] = field(default_factory=dict)
+    test: Pair | StressEffect | None = None
+    """Where the estimate is a difference."""
     axis: tuple[float, float] = (0, 1)
 
     def at(self, value: float) -> str:
@@ -26,7 +30,17 @@ class Line:
         return f"{100 * (value - low) / (high - low):.2f}%"
 
 
-def marks(metrics: Json, run: Json | None = None) -> list[str]:
+def difference_line(label: str, test: Pair | StressEffect, run: str, marks: Sequence[str]) -> Line:
+    gap: Score = {
+        "value": test["difference"],
+        "low": test["low"],
+        "high": test["high"],
+        "n": test["n"],
+    }
+    return Line(label, gap, run, marks=marks, test=test)
+
+
+def marks(metrics: Coverage, run: RunInfo | None = None) -> list[str]:
     is_demo = run is not None and run["data"]["source"] == "demo"
     found = ["demo"] if is_demo else ["partial"] if metrics["partial"] else []
     if not metrics["complete"]:
@@ -43,15 +57,12 @@ def on_one_axis(lines: Iterable[Line]) -> list[Line]:
 
 
 def around_zero(lines: Iterable[Line]) -> list[Line]:
-    lines = [
-        replace(line, estimate=line.estimate | {"value": line.estimate["difference"]})
-        for line in lines
-    ]
+    lines = list(lines)
     reach = max(map(abs, _ends(lines)), default=0)
     scale = next((scale for scale in DIFFERENCE_SCALES if reach <= scale), math.ceil(reach))
     return [replace(line, axis=(-scale, scale)) for line in lines]
 
 
 def _ends(lines: Sequence[Line]) -> list[float]:
-    values = (line.estimate[key] for line in lines for key in ("value", "low", "high"))
+    values = (end for line in lines for end in itemgetter("value", "low", "high")(line.estimate))
     return [value for value in values if value is not None]

@@ -6,19 +6,19 @@ import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypedDict
 
 from medgauge.render.html.choosing import Item, fair_order, items_of
-from medgauge.render.html.rows import is_slide, steps
-from medgauge.results.folders import Result
+from medgauge.results.types import Result
 from medgauge.utils.errors import ImageError
 from medgauge.utils.media import Image
-from medgauge.utils.types import Json
 from medgauge.utils.types.samples import Sample
+from medgauge.utils.types.views import Picture
 
 FILE = "thumbnails.json"
 SIDE = 384
 LEGIBLE_SIDE = 1024
-"""For screenshots and slides, whose text must be read."""
+"""For images whose text must be read."""
 MOST_PICTURES = 250
 MOST_PIXELS = 400_000_000
 """Of the originals. Decoding takes the time, and a limit in seconds would not be repeatable."""
@@ -26,8 +26,15 @@ MOST_IN_AN_ITEM = 12
 THREADS = 4
 
 
-def make(result: Result, samples: Sequence[Sample], earlier: Json) -> Json:
-    """`items` has each id's keys, image by image. `pictures` has the WebP of each key that read."""
+class Thumbnails(TypedDict):
+    items: dict[str, list[str | None]]
+    """Each id's keys, image by image."""
+    pictures: dict[str, str]
+    """The WebP of each key whose image could be read."""
+
+
+def make(result: Result, samples: Sequence[Sample]) -> Thumbnails:
+    earlier = read(result.folder)
     chosen, _ = fair_order(items_of({"": result}))
     ids = {item.id for item in chosen}
     by_id = {sample.id: sample for sample in samples if sample.id in ids}
@@ -53,24 +60,20 @@ def make(result: Result, samples: Sequence[Sample], earlier: Json) -> Json:
     return {"items": items, "pictures": pictures}
 
 
-def folder_of(result: Result) -> Path:
-    return Path(result.run["folder"])
-
-
-def read(folder: Path) -> Json:
+def read(folder: Path) -> Thumbnails:
     """Empty where there are none, or the file is damaged: a report does without them."""
     try:
         saved = json.loads((folder / FILE).read_bytes())
-        return {part: dict(saved[part]) for part in ("items", "pictures")}
+        return {"items": dict(saved["items"]), "pictures": dict(saved["pictures"])}
     except (OSError, ValueError, LookupError, TypeError):
         return {"items": {}, "pictures": {}}
 
 
 def _shown(item: Item, sample: Sample) -> tuple[Sequence[Image], int]:
-    rows = [row for _, row in item.rows]
-    if reached := max(len(steps(row)) for row in rows):
-        return sample.images[:reached], LEGIBLE_SIDE
-    return sample.images[:MOST_IN_AN_ITEM], LEGIBLE_SIDE if any(map(is_slide, rows)) else SIDE
+    views = [row.view() for row in item.rows]
+    blocks = (b for view in views for b in (*(view.item or ()), *(view.reply or ()), *view.more))
+    count = max((b.image + 1 for b in blocks if isinstance(b, Picture)), default=MOST_IN_AN_ITEM)
+    return sample.images[:count], LEGIBLE_SIDE if any(v.large_images for v in views) else SIDE
 
 
 def _webp(image: Image, side: int) -> str | None:

@@ -5,12 +5,10 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
-from medgauge.cli.terminal import CONTROL_CHARACTERS
+from medgauge.utils.characters import CONTROL_CHARACTERS
+from medgauge.utils.types.views import Table
 
-Table = tuple[str, list[str], list[list[str]]]
-"""Title, headers and rows."""
-
-# An underscore inside a word, as in MedQA_USMLE, and the sign of "p < 0.05" are no markup.
+# An underscore inside a word, as in open_f1, and the sign of "p < 0.05" are no markup.
 MARKUP = re.compile(r"[\\`*\[\]|&~$]|<(?! )|(?<![^\W_])_|_(?![^\W_])|^[#>]|:(?=//)")
 LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
@@ -39,7 +37,7 @@ def as_markdown(tables: Iterable[Table], notes: Sequence[str]) -> str:
     blocks = [
         f"**{markdown_text(title)}**\n\n{line(headers)}{'|---' * len(headers)}|\n"
         + "".join(map(line, rows))
-        for title, headers, rows in tables
+        for title, headers, rows in ((t.title, t.headers, t.lines) for t in tables)
     ]
     return "\n".join([*blocks, "".join(f"- {markdown_text(note)}\n" for note in notes)])
 
@@ -49,7 +47,7 @@ def as_latex(tables: Iterable[Table], notes: Sequence[str]) -> str:
         return " & ".join(map(_latex_text, cells)) + r" \\"
 
     lines = [r"% Needs \usepackage{booktabs}."]
-    for title, headers, rows in tables:
+    for title, headers, rows in ((t.title, t.headers, t.lines) for t in tables):
         lines += [
             r"\begin{table}[htbp]",
             r"\centering\small",

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import PurePath
 
+from medgauge.models.base import Identity
 from medgauge.render.paper.tables import caveat
-from medgauge.results.folders import MACRO_AVERAGE, Result
-from medgauge.utils.types import Json
+from medgauge.results.comparison import Sections
+from medgauge.results.layout import MACRO_AVERAGE
+from medgauge.results.types import Result, RunInfo
 
 INTERVALS = (
     "Replies that state no answer, hit the token limit before answering or were refused count as "
@@ -23,7 +25,7 @@ PAIRING = (
 MACRO = "The macro average weighs the benchmarks in common equally."
 
 
-def methods(runs: Mapping[str, Mapping[str, Result]], comparison: Json | None = None) -> str:
+def methods(runs: Mapping[str, Mapping[str, Result]], comparison: Sections | None = None) -> str:
     """Plain text. `runs` holds each run's results by benchmark; their rows are not read."""
     results = [result for run in runs.values() for result in run.values()]
     versions = _listed(result.run["packages"]["medgauge"] for result in results)
@@ -38,7 +40,7 @@ def methods(runs: Mapping[str, Mapping[str, Result]], comparison: Json | None = 
         sentences.append(PAIRING)
     if comparison and MACRO_AVERAGE in comparison:
         sentences.append(MACRO)
-    sentences += dict.fromkeys(part["note"] for part in parts if "paper" in part)
+    sentences += dict.fromkeys(part["own_note"] for part in parts if part.get("own_note"))
     return " ".join(sentences)
 
 
@@ -53,7 +55,7 @@ def _run(subject: str, results: Iterable[Result]) -> list[str]:
     ]
 
 
-def _model(identity: Json) -> str:
+def _model(identity: Identity) -> str:
     facts = [f"engine {identity['engine']}"]
     facts += [
         f"{key} {identity[key]}"
@@ -63,11 +65,12 @@ def _model(identity: Json) -> str:
     return f"{identity['model']} ({', '.join(facts)})"
 
 
-def _settings(run: Json) -> str:
+def _settings(run: RunInfo) -> str:
     if "imported_from" in run:
         return "from imported replies, whose prompts and sampling settings are not recorded"
     # The extra body is merged over each request, so its values are the ones that were sent.
-    sampling = run["sampling"] | run["model"].get("extra_body", {})
+    extra = run["model"].get("extra_body")
+    sampling = {**run["sampling"], **(extra if isinstance(extra, Mapping) else {})}
     repeats = run["items"]["repeats"]
     file = run["users_prompts"] and run["settings"]["prompts"]
     facts = [
@@ -77,7 +80,7 @@ def _settings(run: Json) -> str:
         f"at most {sampling['max_new_tokens']} new tokens",
         f"seed {sampling['seed']}",
         f"{repeats} repeats" if repeats > 1 else "one pass",
-        f"the prompts of {PurePath(file).name}" if file else "medgauge's prompts",
+        f"the prompts of {PurePath(str(file)).name}" if file else "medgauge's prompts",
     ]
     if run["benchmark"]["reasoning"]:
         facts.append("a request to reason first")
@@ -99,17 +102,19 @@ def _benchmark(result: Result) -> str:
     facts += [f"in {n:,} rows {note}" for note, n in metrics["departures"].items()]
     if metrics.get("images_cut"):
         facts.append(f"at most {benchmark['max_images']} image(s) an item")
-    if any(name.startswith("grounding") for name in run["prompts"]):
-        facts.append(f"points read as {benchmark['coordinates']}")
-        facts.append(f"a tolerance of {benchmark['tolerance']:g} pixels")
+    facts += run["kind"]["methods"]
+    facts += [f"the {role} played by {_sampled(who)}" for role, who in run["roles"].items()]
     if judge := run["judge"]:
-        facts.append(
-            f"judged by {judge['model']} at temperature {judge['sampling']['temperature']:g}"
-        )
-        facts.append("unread replies read by the judge" if benchmark["judge_unparsed"] else "")
+        facts.append(f"judged by {_sampled(judge)}")
     elif "judge" in metrics:
         facts.append("free text scored by exact match")
     return f"{result.name} ({'; '.join(filter(None, facts))})"
+
+
+def _sampled(identity: Identity) -> str:
+    sampling = identity["sampling"]
+    temperature = sampling["temperature"] if isinstance(sampling, Mapping) else None
+    return f"{identity['model']} at temperature {_number(temperature)}"
 
 
 def _number(value: object) -> str:

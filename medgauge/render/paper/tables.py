@@ -1,13 +1,16 @@
-"""Tables for a paper, from total_results.json or comparison.json alone.
+"""Tables for a paper, from saved results alone.
 
 A score never stands without what qualifies it, so a copied cell cannot mislead.
 """
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
-from medgauge.benchmarks.milu.agreement import agreement_tables
-from medgauge.render.paper.formats import Table
-from medgauge.utils.types import Json
+from medgauge.metrics.scores import Score
+from medgauge.metrics.stats.paired import Gap
+from medgauge.results.comparison import Coverage, Section, Sections, label_of, run_summary
+from medgauge.results.types import Result
+from medgauge.utils.types.views import Table, TableRow
 
 CSV_HEADERS = (
     *("benchmark", "run", "score", "value", "low", "high", "n", "status"),
@@ -16,28 +19,29 @@ CSV_HEADERS = (
 SMALLEST_P = 0.001
 
 
-def one_run(run: str, totals: Mapping[str, Json]) -> Json:
-    """A run's metrics by benchmark, in the shape of a comparison, for the functions below."""
-    return {name: {"runs": {run: metrics}} for name, metrics in totals.items()}
+def one_run(run: str, results: Mapping[str, Result]) -> Sections:
+    """A run's results in the shape of a comparison, for the functions below."""
+    return {name: {"runs": {run: run_summary(result)}} for name, result in results.items()}
 
 
-def comparison_tables(comparison: Json) -> list[Table]:
+def comparison_tables(comparison: Sections) -> list[Table]:
     tables = [_scores(comparison), _differences(comparison), _stress(comparison)]
-    for name, part in comparison.items():
-        if "paper" in part:
-            mark = _caveats(part, *part["runs"])
-            tables += [
-                (f"{title}, {mark}" if mark else title, headers, rows)
-                for title, headers, rows in agreement_tables(name, part)
-            ]
-    return [table for table in tables if table[2]]
+    for part in comparison.values():
+        mark = _caveats(part, *part["runs"])
+        own = part.get("tables", ())
+        tables += [
+            replace(table, title=f"{table.title}, {mark}") if mark else table for table in own
+        ]
+    return [table for table in tables if table.rows]
 
 
-def comparison_notes(comparison: Json) -> list[str]:
+def comparison_notes(comparison: Sections) -> list[str]:
     notes = []
     for name, part in comparison.items():
-        if "note" in part:
+        if part.get("note"):
             notes.append(part["note"] if "items" in part else f"{name}: {part['note']}")
+        if part.get("own_note"):
+            notes.append(f"{name}: {part['own_note']}")
         notes += [f"Warning: {name}: {warning}" for warning in part.get("warnings", ())]
         for run, metrics in part["runs"].items():
             where = f"{name}, {run}" if "warnings" in part else name
@@ -49,7 +53,7 @@ def comparison_notes(comparison: Json) -> list[str]:
     return list(dict.fromkeys(notes))
 
 
-def csv_rows(comparison: Json) -> Iterator[list[object]]:
+def csv_rows(comparison: Sections) -> Iterator[list[object]]:
     """One unrounded figure a row. A row with a `minus_run` is a paired difference."""
     yield list(CSV_HEADERS)
     for name, part in comparison.items():
@@ -62,14 +66,14 @@ def csv_rows(comparison: Json) -> Iterator[list[object]]:
             status = _caveats(part, p["a"], p["b"]) or "complete"
             yield [name, p["a"], p["score"], *figures, status, p["b"], p["p"], p["p_adjusted"]]
         status = _caveats(part, *part["runs"]) or "complete"
-        for title, headers, rows in agreement_tables(name, part) if "paper" in part else ():
-            for label, *cells in rows:
-                for header, cell in zip(headers[1:], cells, strict=True):
+        for table in part.get("tables", ()):
+            for row in table.rows:
+                for header, cell in zip(table.headers[1:], row.cells, strict=True):
                     value = None if cell == "-" else cell
-                    yield [title, label, header, value, None, None, None, status, None, None, None]
+                    yield [table.title, row.label, header, value, *[None] * 3, status, *[None] * 3]
 
 
-def caveat(metrics: Json) -> str:
+def caveat(metrics: Coverage) -> str:
     """What must stand beside a score; nothing for a whole run of the official set."""
     marks = ["partial"] if metrics["partial"] else []
     if not metrics["complete"]:
@@ -77,68 +81,81 @@ def caveat(metrics: Json) -> str:
     return ", ".join(marks)
 
 
-def _caveats(part: Json, *runs: str) -> str:
+def _caveats(part: Section, *runs: str) -> str:
     marks = {run: caveat(part["runs"][run]) for run in runs}
     if len(set(marks.values())) == 1:
         return marks[runs[0]]
     return "; ".join(f"{run} is {mark}" for run, mark in marks.items() if mark)
 
 
-def _scores(comparison: Json) -> Table:
+def _scores(comparison: Sections) -> Table:
     runs = list(dict.fromkeys(run for part in comparison.values() for run in part["runs"]))
     rows = []
     for name, part in comparison.items():
         for score in dict.fromkeys(s for held in part["runs"].values() for s in held["scores"]):
             cells, sizes = [], []
             for run in runs:
-                held = part["runs"].get(run)
-                estimate = held and held["scores"].get(score)
-                cells.append(_cell(estimate, "value", caveat(held)) if estimate else "-")
-                sizes.append(str(estimate["n"]) if estimate else "-")
+                if (held := part["runs"].get(run)) and (estimate := held["scores"].get(score)):
+                    cells.append(_cell(estimate["value"], estimate, caveat(held)))
+                    sizes.append(str(estimate["n"]))
+                else:
+                    cells.append("-")
+                    sizes.append("-")
             rows.append(
-                [name, score, *cells, " / ".join(sizes if len({*sizes}) > 1 else sizes[:1])]
+                [
+                    name,
+                    label_of(score, part["runs"].values()),
+                    *cells,
+                    " / ".join(sizes if len({*sizes}) > 1 else sizes[:1]),
+                ]
             )
-    return "Scores with 95% intervals", ["Benchmark", "Score", *runs, "Items"], rows
+    return _table("Scores with 95% intervals", ["Benchmark", "Score", *runs, "Items"], rows)
 
 
-def _differences(comparison: Json) -> Table:
+def _differences(comparison: Sections) -> Table:
     rows = [
         [
-            *(name, pair["score"], pair["a"], pair["b"]),
-            _cell(pair, "difference", _caveats(part, pair["a"], pair["b"])),
+            *(name, label_of(pair["score"], part["runs"].values()), pair["a"], pair["b"]),
+            _cell(pair["difference"], pair, _caveats(part, pair["a"], pair["b"])),
             *(_p(pair["p"]), _p(pair["p_adjusted"]), str(pair["n"])),
         ]
         for name, part in comparison.items()
         for pair in part.get("pairs", ())
     ]
     headers = ["Benchmark", "Score", "a", "b", "a minus b", "p", "Holm p", "Items"]
-    return (
+    return _table(
         "Paired differences with 95% intervals, on the items that both runs scored",
         headers,
         rows,
     )
 
 
-def _stress(comparison: Json) -> Table:
+def _stress(comparison: Sections) -> Table:
     rows = [
         [
-            *(name, run, stress["score"]),
-            _cell(stress, "difference", caveat(metrics) or stress["caveat"]),
-            *(_p(stress["p"]), _cell(stress["flipped"], "value", ""), str(stress["n"])),
+            *(name, run, label_of(stress["score"], [metrics])),
+            _cell(stress["difference"], stress, caveat(metrics) or stress["caveat"]),
+            *(
+                _p(stress["p"]),
+                _cell(stress["flipped"]["value"], stress["flipped"], ""),
+                str(stress["n"]),
+            ),
         ]
         for name, part in comparison.items()
         for run, metrics in part["runs"].items()
         if (stress := metrics.get("stress"))
     ]
     headers = ["Stress test", "Run", "Score", "Stressed minus plain", "p", "Flipped", "Items"]
-    return "Stress tests with 95% intervals", headers, rows
+    return _table("Stress tests with 95% intervals", headers, rows)
 
 
-def _cell(figures: Json, key: str, mark: str) -> str:
-    value, low, high = (
-        "-" if figures[k] is None else f"{figures[k]:.3f}" for k in (key, "low", "high")
-    )
-    text = "-" if figures[key] is None else f"{value} ({low} to {high})"
+def _table(title: str, headers: list[str], lines: list[list[str]]) -> Table:
+    return Table(title, headers, [TableRow(label, cells) for label, *cells in lines])
+
+
+def _cell(value: float | None, interval: Score | Gap, mark: str) -> str:
+    low, high = ("-" if e is None else f"{e:.3f}" for e in (interval["low"], interval["high"]))
+    text = "-" if value is None else f"{value:.3f} ({low} to {high})"
     return f"{text}, {mark}" if mark else text
 
 

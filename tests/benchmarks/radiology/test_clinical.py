@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import medgauge
-from medgauge.benchmarks.kinds.base import Options
+from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.radiology.iu_xray import IuXray
 from medgauge.metrics.scoring.report_clinical import ALL_LABELS, FIVE_LABELS, check_clinical
 from medgauge.metrics.stats.paired import difference

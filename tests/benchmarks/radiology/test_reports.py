@@ -15,7 +15,7 @@ from medgauge.benchmarks.demo import chexpert_plus as chexpert_demo
 from medgauge.benchmarks.demo import iu_xray as iu_demo
 from medgauge.benchmarks.demo import mimic_cxr as mimic_demo
 from medgauge.benchmarks.demo.drawing import scan
-from medgauge.benchmarks.kinds.base import Options
+from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.radiology import iu_xray
 from medgauge.calls.conversation import item_seed
 from medgauge.config.settings import Settings

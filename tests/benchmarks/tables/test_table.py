@@ -13,8 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from medgauge.benchmarks.kinds.base import Options
-from medgauge.benchmarks.tables.table import Table
+from medgauge.benchmarks.kinds.options import Options
+from medgauge.benchmarks.tables.table import OwnTable, TableOptions
 from medgauge.utils.errors import DataError, SettingsError
 from medgauge.utils.types import Reply
 
@@ -33,7 +33,7 @@ def table(tmp_path):
         is_csv = isinstance(content, str)
         path = tmp_path / ("quiz.csv" if is_csv else "quiz.json")
         path.write_text(content if is_csv else json.dumps(content), encoding="utf-8")
-        return Table(path, Options(columns=columns))
+        return OwnTable(path, TableOptions(columns=columns))
 
     return table
 
@@ -265,7 +265,7 @@ def test_images_lie_beside_the_table_or_in_it(load, tmp_path):
         load([choice("A", image="../a.png")])
     picture = {"bytes": (tmp_path / "b.png").read_bytes(), "path": "b.png"}
     pq.write_table(pa.Table.from_pylist([choice("A", image=picture)]), tmp_path / "t.parquet")
-    assert samples_of(Table(tmp_path / "t.parquet", Options()))[0].images[0].size() == (5, 2)
+    assert samples_of(OwnTable(tmp_path / "t.parquet", Options()))[0].images[0].size() == (5, 2)
 
 
 def test_an_excel_date_is_refused_only_where_it_is_used(tmp_path):
@@ -273,9 +273,9 @@ def test_an_excel_date_is_refused_only_where_it_is_used(tmp_path):
     book.active.append(["question", "answer", "seen"])
     book.active.append(["How many days?", "two", datetime.date(2024, 1, 2)])
     book.save(path := tmp_path / "t.xlsx")
-    assert samples_of(Table(path, Options()))[0].answer == "two"
+    assert samples_of(OwnTable(path, TableOptions()))[0].answer == "two"
     with pytest.raises(DataError, match="into a date"):
-        samples_of(Table(path, Options(columns={"answer": "seen"})))
+        samples_of(OwnTable(path, TableOptions(columns={"answer": "seen"})))
 
 
 def test_the_command_reports_all_row_problems_together(table, tmp_path):
@@ -304,13 +304,13 @@ def test_any_table_gives_scorable_samples_or_a_data_error(tmp_path_factory, rows
     path = tmp_path_factory.getbasetemp() / "any.json"
     path.write_text(json.dumps(rows))
     with suppress(DataError):
-        for sample in samples_of(Table(path, Options())):
+        for sample in samples_of(OwnTable(path, TableOptions())):
             assert not sample.options or set(sample.answer) <= set(sample.options)
 
 
 def test_real_answers_given_as_text_match_their_published_letters(real_data):
-    medqa = Table(real_data / "MedQA_USMLE/phrases_no_exclude_test.jsonl", Options())
-    bullets = Table(
+    medqa = OwnTable(real_data / "MedQA_USMLE/phrases_no_exclude_test.jsonl", Options())
+    bullets = OwnTable(
         real_data / "Medbullets_op5/medbullets_op5.csv",
         Options(columns={letter: f"op{letter}" for letter in "abcde"}),
     )

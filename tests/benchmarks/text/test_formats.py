@@ -12,7 +12,7 @@ import pytest
 from medgauge.benchmarks.demo.drawing import scan
 from medgauge.benchmarks.demo.files import write_bytes, write_jsonl, write_parquet
 from medgauge.benchmarks.demo.packing import csv_bytes, write_zip
-from medgauge.benchmarks.kinds.base import Options
+from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.text.cmb import KEY_FILE, TEST_FILE, VAL_FILE
 from medgauge.planning.discovery import catalogue, choose
 from medgauge.planning.loading import load

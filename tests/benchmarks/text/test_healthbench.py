@@ -8,7 +8,7 @@ import pytest
 
 import medgauge
 from medgauge.benchmarks.demo.files import write_jsonl
-from medgauge.benchmarks.kinds.base import Options
+from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.text.healthbench import FILES, HealthBench
 from medgauge.metrics.scoring.rubric import bootstrap_std, read_met, row_score
 from medgauge.utils.errors import CallFailed, DataError

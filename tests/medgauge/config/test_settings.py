@@ -1,7 +1,7 @@
 import pytest
 
 import medgauge
-from medgauge.config.settings import read_settings
+from medgauge.config.reading import read_settings
 from medgauge.utils.errors import SettingsError
 from tests.support import read, write_questions
 

@@ -6,7 +6,7 @@ import pytest
 
 import medgauge
 from medgauge.benchmarks.imaging.vqa_rad import VqaRad
-from medgauge.benchmarks.kinds.base import Options
+from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.text.medqa_usmle import MedQA
 from medgauge.importers.medevalkit import OUT_OF_REACH, WITHOUT_IMAGES
 from medgauge.planning.discovery import catalogue

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from medgauge.config.settings import read_settings
+from medgauge.config.reading import read_settings
 from medgauge.models.api.endpoints import PROVIDERS, find_endpoint
 from medgauge.models.base import ModelSpec
 from medgauge.planning import participants

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 import transformers
 
-from medgauge.config.settings import read_settings
+from medgauge.config.reading import read_settings
 from medgauge.models.vllm import arguments
 from medgauge.planning import participants
 from tests.support import write_questions

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from medgauge.benchmarks.kinds.base import Options
+from medgauge.benchmarks.kinds.options import Options
 from medgauge.planning.discovery import catalogue
 from medgauge.planning.loading import demo_writer, load
 from medgauge.utils.errors import DataUnavailable

@@ -1,0 +1,94 @@
+"""What spans the benchmarks of a comparison: adjusted p-values, and the macro average."""
+
+from collections.abc import Sequence
+
+from medgauge.metrics.scores import Estimate
+from medgauge.metrics.stats.paired import Difference, holm, macro_average, macro_difference
+from medgauge.results.comparison import Pair, RunSummary, Section, Sections
+
+HEADLINE = "headline"
+
+
+def adjust(sections: Sections) -> None:
+    """Side scores get a family of their own, so that adding one costs the headlines no power."""
+    pairs = []
+    for section in sections.values():
+        first = next(iter(section["runs"].values()))
+        for pair in section.get("pairs", ()):
+            # A stress test has no main score of its own.
+            if "stress" not in first and pair["score"] == next(iter(first["scores"])):
+                pair["family"] = "headline"
+            pairs.append(pair)
+    for family in ("headline", "other"):
+        _holm([pair for pair in pairs if pair["family"] == family])
+
+
+def _holm(pairs: Sequence[Pair]) -> None:
+    tested = [(pair, pair["p"]) for pair in pairs if pair["p"] is not None]
+    for (pair, _), adjusted in zip(tested, holm([p for _, p in tested]), strict=True):
+        pair["p_adjusted"] = adjusted
+
+
+def macro_section(sections: Sections, runs: Sequence[str]) -> Section | None:
+    """It has a benchmark's shape, so that a script can loop over comparison.json."""
+    in_all = {
+        name: pairs
+        for name, section in sections.items()
+        if (pairs := [pair for pair in section.get("pairs", ()) if pair["family"] == "headline"])
+        and len(section["runs"]) == len(runs)
+    }
+    headlines = {n: pairs for n, pairs in in_all.items() if _is_a_share(sections[n], pairs[0])}
+    if len(in_all) > 1:
+        for name in in_all.keys() - headlines.keys():
+            sections[name]["warnings"].append(
+                "It is in no macro average, which takes only scores from 0 to 1 on which higher "
+                "is better."
+            )
+    if len(headlines) < 2:
+        return None
+    averaged: list[Pair] = []
+    for couple in zip(*headlines.values(), strict=True):
+        parts = [Difference(p["difference"], p["low"], p["high"], p["p"], p["n"]) for p in couple]
+        gap = macro_difference(parts).as_gap()
+        first: Pair = couple[0]
+        averaged.append({**first, **gap, "score": HEADLINE, "family": "macro", "p_adjusted": None})
+    _holm(averaged)
+    return {
+        "benchmarks": list(headlines),
+        "pairs": averaged,
+        "runs": {run: _average([sections[n]["runs"][run] for n in headlines]) for run in runs},
+        "note": f"The mean of the headline scores of {', '.join(headlines)}, with equal weights.",
+        "warnings": [],
+    }
+
+
+def _is_a_share(section: Section, pair: Pair) -> bool:
+    """A folder of format 1 states no range, so there the score's own interval must tell."""
+    ends = []
+    for run in section["runs"].values():
+        definition, score = run["definitions"][pair["score"]], run["scores"][pair["score"]]
+        if definition["formula"] or definition["min"] is not None or definition["max"] is not None:
+            ends += [definition["min"], definition["max"]]
+        else:
+            ends += [score["low"] or 0, score["high"] or 0]
+    return pair["higher_is_better"] and all(end is not None and 0 <= end <= 1 for end in ends)
+
+
+def _average(summaries: Sequence[RunSummary]) -> RunSummary:
+    estimates = [Estimate(**next(iter(summary["scores"].values()))) for summary in summaries]
+    return {
+        "scores": {HEADLINE: macro_average(estimates).as_score()},
+        "definitions": {
+            HEADLINE: {
+                "description": "The mean of the benchmarks' headline scores, with equal weights.",
+                "higher_is_better": True,
+                "min": 0.0,
+                "max": 1.0,
+                "formula": None,
+            }
+        },
+        "rows": sum(summary["rows"] for summary in summaries),
+        "rows_scored": sum(summary["rows_scored"] for summary in summaries),
+        "complete": all(summary["complete"] for summary in summaries),
+        "partial": any(summary["partial"] for summary in summaries),
+    }

@@ -1,0 +1,20 @@
+"""The commands, and their exit codes."""
+
+from typing import NamedTuple
+
+BAD_INPUT, INCOMPLETE, INTERRUPTED = 2, 3, 130
+RESUME = "Every reply so far is saved. Run the same command again to resume."
+
+
+class Command(NamedTuple):
+    module: str
+    """In this folder, with `parser()` and `main(arguments)`. It is imported only when asked for."""
+    summary: str
+
+
+COMMANDS = {
+    "list": Command("listing", "name the benchmarks and the model families"),
+    "import": Command("importing", "score outputs that another program saved, with no model"),
+    "compare": Command("compare", "compare runs item by item"),
+    "audit": Command("audit", "test a judge on a benchmark's own items"),
+}

@@ -1,0 +1,70 @@
+"""The command without a name: scores a model. `medgauge.evaluate` goes the same way."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from medgauge import __version__
+from medgauge.cli import terminal
+from medgauge.cli.commands import BAD_INPUT, COMMANDS, INCOMPLETE, RESUME
+from medgauge.cli.flags import Parser
+
+if TYPE_CHECKING:
+    from medgauge.models.base import ModelFunction
+    from medgauge.running.dry_run import Forecast
+    from medgauge.running.evaluation import Finished
+
+
+def parser() -> Parser:
+    commands = "".join(f"\n  {name:10}{each.summary}" for name, each in COMMANDS.items())
+    made = Parser("", f"Scores a model on medical benchmarks.\n\nother commands:{commands}")
+    made.usage = "medgauge --eval_datasets NAMES [--model_path MODEL] [flags]"
+    made.add_argument("--version", action="version", version=__version__)
+    made.add_settings()
+    return made
+
+
+def main(arguments: Sequence[str]) -> int:
+    finished = evaluate(parser().values(arguments))
+    if not finished.complete:
+        terminal.error(f"The run is incomplete. {RESUME}")
+    if finished.unavailable:
+        terminal.error(left_out(finished))
+        return BAD_INPUT
+    return 0 if finished.complete else INCOMPLETE
+
+
+def evaluate(given: Mapping[str, object], function: ModelFunction | None = None) -> Finished:
+    """Runs, and shows the scores."""
+    from medgauge.cli.progress import ProgressBar
+    from medgauge.cli.scores import show_scores
+    from medgauge.config.reading import read_settings
+    from medgauge.running.evaluation import run_settings
+
+    settings = read_settings(given)
+    finished = run_settings(settings, function, ProgressBar)
+    for name, forecast in finished.forecasts.items():
+        terminal.show(_told(name, forecast))
+    if not settings.dry_run:
+        show_scores(finished.metrics, finished.calls, finished.output)
+    return finished
+
+
+def left_out(finished: Finished) -> str:
+    heading = "Not run, since the data could not be had. Get it, and run the same command again."
+    return "\n".join([heading, *finished.unavailable])
+
+
+def _told(name: str, forecast: Forecast) -> str:
+    *first, last = (
+        f"{'at most ' if role in forecast.at_most else ''}{count} {role} calls"
+        for role, count in forecast.calls.items()
+    )
+    lines = [
+        f"{name}: {forecast.items} items, and the data is in order.",
+        *(f"Partial: {gap}." for gap in forecast.gaps),
+        f"First prompt:\n\n{forecast.first_prompt}\n",
+        f"Still to pay for: {', '.join(first)} and {last}. {forecast.saved} replies are saved.\n",
+    ]
+    return "\n".join(lines)

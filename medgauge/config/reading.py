@@ -1,0 +1,88 @@
+"""From flags, variables and a config file to checked settings."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from medgauge.config.problems import problem, refusal
+from medgauge.config.settings import Settings, setting_name
+from medgauge.config.yaml_files import read_yaml
+from medgauge.utils.errors import SettingsError
+from medgauge.utils.types.records import JUDGE, MODEL
+
+KEY_VARIABLES = {"api_key": "MEDGAUGE_API_KEY", "judge_api_key": "MEDGAUGE_JUDGE_API_KEY"}
+JUDGE_FLAGS = ("judge_model", "judge_model_type", "judge_base_url", "judge_max_new_tokens")
+
+
+def read_settings(given: Mapping[str, object]) -> Settings:
+    """Flags win, then the key variables (eval.sh turns key flags into them), then `config`."""
+    keys = {name: os.environ.get(variable) for name, variable in KEY_VARIABLES.items()}
+    values = _tidy(keys) | _tidy(given)
+    if config := values.pop("config", None):
+        values = _tidy(read_yaml(Path(str(config)))) | values
+    if "roles" in values:
+        values["roles"] = _roles(values["roles"], values.get("judge_api_key"))
+    try:
+        settings = Settings.model_validate(values)
+    except ValidationError as error:
+        problems = [problem(detail) for detail in error.errors()]
+    else:
+        problems = _conflicts(settings)
+    if problems:
+        raise refusal(problems)
+    return settings
+
+
+def _tidy(values: Mapping[str, object]) -> dict[str, object]:
+    """MedEvalKit's scripts pass "" and "None" for a setting that is not set."""
+    trimmed = {setting_name(k): v.strip() if isinstance(v, str) else v for k, v in values.items()}
+    return {key: value for key, value in trimmed.items() if value not in (None, "", "None")}
+
+
+def _roles(given: object, judge_key: object) -> dict[str, object]:
+    try:
+        roles = json.loads(given) if isinstance(given, str) else given
+    except ValueError:
+        roles = None
+    if not isinstance(roles, Mapping) or not all(isinstance(m, Mapping) for m in roles.values()):
+        raise SettingsError(
+            "--roles should give each role the settings of one model, as in "
+            '\'{"patient": {"model_path": "HuggingFaceTB/SmolLM2-135M-Instruct"}}\'.'
+        )
+    tidied: dict[str, object] = {}
+    for name, model in roles.items():
+        role = str(name).strip()
+        key = judge_key if role == JUDGE else os.environ.get(key_variable(role))
+        tidied[role] = _tidy({"api_key": key}) | _tidy(model)
+    return tidied
+
+
+def key_variable(role: str) -> str:
+    return f"MEDGAUGE_{role.upper()}_API_KEY"
+
+
+def _conflicts(settings: Settings) -> list[str]:
+    problems = []
+    if settings.chunk_idx >= settings.num_chunks:
+        problems.append(f"--chunk_idx counts from 0 to {settings.num_chunks - 1} (--num_chunks).")
+    if settings.margin and (settings.num_chunks > 1 or settings.stress):
+        problems.append("--margin goes with neither shards nor --stress. Use --limit.")
+    if any(
+        (model.input_price is None) != (model.output_price is None)
+        for model in (settings, *settings.roles.values())
+    ):
+        problems.append("Give both --input_price and --output_price, or neither.")
+    if settings.judge_model_type == "local" and settings.judge_base_url:
+        problems.append("A local judge has no --judge_base_url. For a server, use the type openai.")
+    if MODEL in settings.roles:
+        problems.append("--roles is for the other models. Name the tested one with --model_path.")
+    if JUDGE in settings.roles and (both := settings.model_fields_set.intersection(JUDGE_FLAGS)):
+        problems.append(f"--roles describes the judge, so leave out --{min(both)}.")
+    return problems + [
+        f"--roles: {role} needs a model_path or a model_name."
+        for role, model in settings.roles.items()
+        if not (model.model_path or model.model_name)
+    ]

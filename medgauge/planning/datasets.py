@@ -1,0 +1,112 @@
+"""From --eval_datasets to the checked data sets of a run."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from medgauge.benchmarks import Benchmark, Local
+from medgauge.config.options import check_option_names, options_for
+from medgauge.config.prompt_file import replace_prompts
+from medgauge.config.settings import Settings
+from medgauge.models.families import Family
+from medgauge.planning.discovery import Catalogue, Choice, choose
+from medgauge.planning.loading import Dataset, demo_writer, load
+from medgauge.planning.selection import select
+from medgauge.planning.stress import stressed
+from medgauge.results.layout import RESERVED_NAMES
+from medgauge.utils.errors import DataError, DataUnavailable, SettingsError
+
+log = logging.getLogger(__name__)
+
+
+def choices_of(settings: Settings, known: Catalogue) -> list[Choice]:
+    choices = [choice for entry in settings.eval_datasets for choice in choose(entry, known)]
+    check_option_names(settings, [choice.kind for choice in choices], known.kinds)
+    if not choices:
+        raise SettingsError("Name a benchmark with --eval_datasets. `list` shows them.")
+    return choices
+
+
+def make_benchmarks(
+    choices: Sequence[Choice], settings: Settings, family: Family | None, known: Catalogue
+) -> list[Benchmark]:
+    """With their options and prompts, some of which follow from the tested model's family."""
+    limits = [n for n in (settings.max_image_num, family and family.max_images) if n]
+    defaults = {
+        "max_images": min(limits, default=None),
+        **(family.option_defaults if family else {}),
+    }
+    benchmarks = [
+        choice.make(options_for(choice.kind, settings, {**defaults, "variant": choice.variant}))
+        for choice in choices
+    ]
+    replace_prompts(
+        benchmarks, family.prompts if family else {}, settings.prompts, known.instances()
+    )
+    return benchmarks
+
+
+def load_all(
+    benchmarks: Sequence[Benchmark], settings: Settings, scratch: Path, *, demo_instead: bool
+) -> tuple[list[Dataset], list[str]]:
+    """The data sets, and for each whose data cannot be had, the steps to get it.
+
+    With `demo_instead`, such a benchmark gives way to its demo set.
+    """
+    datasets: list[Dataset] = []
+    unavailable: list[str] = []
+    faulty: list[str] = []
+    for benchmark in benchmarks:
+        try:
+            datasets += _load_one(benchmark, settings, scratch, demo_instead=demo_instead)
+        except DataError as error:
+            # A user's own files that are not where they say are a mistake to mend first.
+            elsewhere = isinstance(error, DataUnavailable) and not isinstance(
+                benchmark.source, Local
+            )
+            (unavailable if elsewhere else faulty).append(str(error))
+    chosen = [dataset for dataset in datasets if dataset.samples]
+    if faulty or (unavailable and not chosen):
+        raise DataError("\n".join([*faulty, *unavailable]))
+    if not unavailable:  # Else an id may be of the data that is not here.
+        check_ids(datasets, settings)
+    check_names(datasets)
+    return chosen, unavailable
+
+
+def _load_one(
+    benchmark: Benchmark, settings: Settings, scratch: Path, *, demo_instead: bool
+) -> list[Dataset]:
+    """The plain data set, then its stress tests."""
+
+    def from_source(datasets_path: str) -> list[Dataset]:
+        whole = load(benchmark, datasets_path, scratch)
+        plain = select(whole, settings)
+        return [plain, *stressed(plain, whole, settings)]
+
+    try:
+        return from_source(settings.datasets_path or "hf")
+    except DataUnavailable as error:
+        if not demo_instead or demo_writer(type(benchmark)) is None:
+            raise
+        log.info("%s runs on its made-up demo set. For the real data:\n  %s", benchmark.name, error)
+        return from_source("demo")
+
+
+def check_ids(datasets: Sequence[Dataset], settings: Settings) -> None:
+    found = set(settings.ids).intersection(s.id for dataset in datasets for s in dataset.samples)
+    if unknown := [name for name in settings.ids if name not in found]:
+        raise SettingsError(f"No item has the id {', '.join(unknown)}. results.json shows the ids.")
+
+
+def check_names(datasets: Sequence[Dataset]) -> None:
+    names = [dataset.name.casefold() for dataset in datasets]
+    for dataset in datasets:
+        if names.count(dataset.name.casefold()) > 1:
+            raise SettingsError(
+                f"Two benchmarks would be saved as {dataset.name}. Drop or rename one."
+            )
+        if dataset.name.casefold() in RESERVED_NAMES:
+            raise SettingsError(
+                f"{dataset.name} cannot name a result folder. Rename the benchmark."
+            )

@@ -1,0 +1,109 @@
+"""The one reader of result folders, of this format and of every earlier one."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import cast
+
+from pydantic import TypeAdapter
+
+from medgauge.results import format_1
+from medgauge.results.layout import METRICS, ROWS, RUN, TABLES
+from medgauge.results.rows import Rows
+from medgauge.results.types import FORMAT, Metrics, Result, RunInfo
+from medgauge.utils.errors import SettingsError
+from medgauge.utils.types import Record
+from medgauge.utils.types.views import Table
+
+
+def read_summaries(output: Path) -> dict[str, Result]:
+    """An output path's results without their rows. Other programs' folders are passed over."""
+    found = {}
+    for file in sorted(output.glob(f"*/{METRICS}")):
+        with suppress(OSError, SettingsError):
+            found[file.parent.name] = _summary(file.parent)
+    return found
+
+
+def read_result(folder: Path, *, brief: bool = False) -> Result:
+    """`brief` suits a reader that looks closely at only a few of the rows."""
+    result = _summary(folder)
+    is_old = result.run["format"] == 1
+    try:
+        records = (_checked(folder, row) for row in _saved_rows(folder / ROWS))
+        rows = Rows(map(format_1.with_view, records) if is_old else records, brief=brief)
+        if is_old:
+            tables = format_1.tables(rows.records)
+        else:
+            tables = TypeAdapter(list[Table]).validate_python(_load(folder / TABLES))
+    except (FileNotFoundError, ValueError) as error:
+        raise _not_whole(folder) from error
+    if not rows.records:
+        raise _not_whole(folder)
+    return replace(result, rows=rows, tables=tables)
+
+
+def read_object(path: Path) -> dict[str, object]:
+    """Empty for a file that is absent or holds no JSON object."""
+    try:
+        content = _load(path)
+    except (FileNotFoundError, ValueError):
+        return {}
+    return content if isinstance(content, dict) else {}
+
+
+def _summary(folder: Path) -> Result:
+    saved = read_object(folder / RUN), read_object(folder / METRICS)
+    version = saved[0].get("format")
+    if not (all(saved) and isinstance(version, int)):
+        raise _not_whole(folder)
+    if version > FORMAT:
+        raise SettingsError(f"{folder} has format {version}. Upgrade medgauge to open it.")
+    try:
+        run, metrics = (
+            format_1.upgraded(*saved) if version == 1 else cast(tuple[RunInfo, Metrics], saved)
+        )
+    except (KeyError, TypeError) as error:
+        raise _changed(folder) from error
+    if not (
+        run.keys() >= RunInfo.__required_keys__ and metrics.keys() >= Metrics.__required_keys__
+    ):
+        raise _changed(folder)
+    return Result(folder.name, metrics, run, folder)
+
+
+def _saved_rows(path: Path) -> Iterator[object]:
+    """One at a time where each has a line, as we write them. A tool may have indented them."""
+    with path.open("rb") as file:
+        if file.readline() == b"[\n" and file.read(6) == b'{"id":':
+            file.seek(2)
+            for line in file:
+                if line == b"]\n":
+                    return
+                yield json.loads(line.rstrip(b",\n"))
+            raise ValueError(f"{path} is cut short")
+    rows = _load(path)
+    yield from rows if isinstance(rows, list) else ()
+
+
+def _checked(folder: Path, row: object) -> Record:
+    if not (isinstance(row, dict) and row.keys() >= Record.__required_keys__):
+        raise _changed(folder)
+    return cast(Record, row)
+
+
+def _load(path: Path) -> object:
+    return json.loads(path.read_bytes())
+
+
+def _not_whole(folder: Path) -> SettingsError:
+    return SettingsError(
+        f"{folder} is not a whole result folder of medgauge. Run its command again, "
+        "or `import` it if another program wrote it."
+    )
+
+
+def _changed(folder: Path) -> SettingsError:
+    return SettingsError(f"The files in {folder} were changed. Run its command again.")

@@ -1,0 +1,136 @@
+"""What metrics.json and run.json hold. A row of results.json is a `Record`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NotRequired, TypedDict
+
+from medgauge.metrics.scores import Score
+from medgauge.metrics.stats.paired import Gap
+from medgauge.metrics.stats.summary import Summary
+from medgauge.models.base import Identity
+from medgauge.results.rows import Rows
+from medgauge.utils.types import JsonValue, Record
+from medgauge.utils.types.views import Table
+
+FORMAT = 2
+
+
+class StressEffect(Gap):
+    """The gap is the stressed score minus the plain one."""
+
+    name: str
+    how: str
+    against: str
+    score: str
+    plain: Score
+    stressed: Score
+    flipped: Score
+    flipped_ids: list[str]
+    chance: float | None
+    same_letter: float | None
+    caveat: str
+    lead_kept: float | None
+    image_blind: bool | None
+    sentence: str
+
+
+class Metrics(Summary):
+    partial: bool
+    usage: dict[str, float]
+    """Tokens and costs. Those of a role other than the model have its name in front."""
+    images_cut: int
+    departures: dict[str, int]
+    judge: NotRequired[str]
+    stress: NotRequired[StressEffect]
+
+
+class DataInfo(TypedDict):
+    source: str
+    revision: str | None
+    split: str
+    rows: int
+    sha256: str
+
+
+class BenchmarkInfo(TypedDict):
+    """The kind's own options stand beside these keys."""
+
+    name: str
+    version: int
+    restricted: bool
+    licence: str
+    citation: str
+    variant: str
+    reasoning: bool
+    max_images: int | None
+
+
+class ItemsInfo(TypedDict):
+    count: int
+    repeats: int
+    sha256: str
+
+
+class Setup(TypedDict):
+    """All that shaped a result. A run with another set-up moves the result aside."""
+
+    benchmark: BenchmarkInfo
+    items: ItemsInfo
+    model: Identity
+    sampling: Mapping[str, JsonValue]
+    judge: Identity | None
+    """With its `sampling`, as each of the roles is."""
+    roles: Mapping[str, Identity]
+    system_prompt: str | None
+    prompts: Mapping[str, str]
+
+
+class KindInfo(TypedDict):
+    """What the kind told of itself, so that readers of the folder need none of its code."""
+
+    compared_by: str | None
+    """The class that has its own `compare_runs`."""
+    comparison_settings: Mapping[str, JsonValue]
+    methods: Sequence[str]
+    templates: Sequence[str]
+    """The names of the prompts that were used."""
+    one_turn: bool
+    """Whether an item's prompt is the same whatever the model replies."""
+
+
+class RunInfo(Setup):
+    format: int
+    name: str
+    fingerprint: str
+    """Of the set-up."""
+    finished: str
+    seconds: float
+    data: DataInfo
+    kind: KindInfo
+    users_prompts: Sequence[str]
+    settings: Mapping[str, JsonValue]
+    packages: Mapping[str, str]
+    imported_from: NotRequired[str]
+
+
+@dataclass(frozen=True)
+class Result:
+    """One benchmark's folder."""
+
+    name: str
+    metrics: Metrics
+    run: RunInfo
+    folder: Path
+    rows: Rows = field(default_factory=Rows)
+    tables: Sequence[Table] = ()
+    """For the benchmark's section of the report."""
+    exports: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def records(self) -> Sequence[Record]:
+        return self.rows.records
+
+    @property
+    def model_name(self) -> str:
+        return str(self.run["model"]["model"])

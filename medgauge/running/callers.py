@@ -1,0 +1,29 @@
+"""From a plan's participants to the callers that the loop asks."""
+
+import logging
+from collections import Counter
+from collections.abc import Mapping
+
+from medgauge.calls.caller import Caller
+from medgauge.calls.retries import Limiter, Stop
+from medgauge.calls.store import CallStore
+from medgauge.planning.participants import Participant
+
+log = logging.getLogger(__name__)
+
+
+def make_callers(participants: Mapping[str, Participant], store: CallStore) -> dict[str, Caller]:
+    """They stop together and count together, and roles that share a model share its limits."""
+    stop = Stop(lambda reason: log.error("Stopping: %s", reason))
+    made = Counter(dict.fromkeys(participants, 0))
+    limiters = {
+        p.model: Limiter(p.model, p.settings.max_retries, stop) for p in participants.values()
+    }
+    return {
+        role: Caller(role, limiters[p.model], store, p.settings.system_prompt, calls_made=made)
+        for role, p in participants.items()
+    }
+
+
+def replaying(callers: Mapping[str, Caller]) -> dict[str, Caller]:
+    return {role: caller.replaying() for role, caller in callers.items()}

@@ -1,0 +1,93 @@
+"""From a benchmark's records to its result: the scores, and what qualifies them."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import cast
+
+from medgauge.planning.loading import Dataset
+from medgauge.planning.participants import Participant
+from medgauge.planning.plan import Plan
+from medgauge.results.rows import Rows
+from medgauge.results.types import Metrics, Result
+from medgauge.running.provenance import run_info
+from medgauge.utils.types import Record, scored
+from medgauge.utils.types.records import JUDGE, MODEL, Tokens
+
+SHOWN_DEPARTURES = 3
+UNREAD_SHARE = 0.05
+"""Above this share of unread replies, the score says more about format than about medicine."""
+
+
+def make_result(plan: Plan, dataset: Dataset, rows: Rows, seconds: float) -> Result:
+    benchmark, roles, records = dataset.benchmark, plan.roles_in(dataset), rows.records
+    benchmark.score_together(scored(records))
+    departures = Counter(note for row in records for note in row.get("notes", ()))
+    metrics = cast(Metrics, benchmark.reduce(records))
+    metrics["partial"] = bool(dataset.gaps)
+    metrics["usage"] = _usage(records, roles)
+    metrics["images_cut"] = sum(bool(record.get("images_cut")) for record in records)
+    metrics["departures"] = dict(departures.most_common(SHOWN_DEPARTURES))
+    if dataset.can_use_judge:
+        judge = roles.get(JUDGE)
+        metrics["judge"] = str(judge.model.identity["model"]) if judge else "exact match"
+        by = f"the judge {metrics['judge']}" if judge else "exact match, with no --use_llm_judge"
+        metrics["notes"] += benchmark.judge_notes(records, by)
+    metrics["warnings"][:0] = _warnings(dataset, records, metrics)
+    if plan.settings.prompts and not benchmark.users_prompts & benchmark.prompts_used:
+        used = ", ".join(sorted(benchmark.prompts_used))
+        metrics["warnings"].append(f"--prompts replaces none of the templates in use: {used}.")
+    return Result(
+        dataset.name,
+        metrics,
+        run_info(plan, dataset, seconds),
+        plan.output / dataset.name,
+        rows,
+        benchmark.report_tables(scored(records)),
+        benchmark.exports(records),
+    )
+
+
+def _warnings(dataset: Dataset, records: Sequence[Record], metrics: Metrics) -> list[str]:
+    counts, rows = metrics["counts"], len(records)
+    warnings = [f"Partial: {gap}." for gap in dataset.gaps] + dataset.warnings
+    if not metrics["complete"]:
+        causes = Counter(record["error"] for record in records if "error" in record)
+        cause = f" Most common cause: {causes.most_common(1)[0][0]}" if causes else ""
+        warnings.append(f"Incomplete: {metrics['rows_scored']} of {rows} rows were scored.{cause}")
+    if counts["truncated"]:
+        warnings.append(
+            f"{counts['truncated']} of {rows} rows hit the token limit before answering, and "
+            "count as wrong. Raise --max_new_tokens."
+        )
+    if counts["unparsed"] > UNREAD_SHARE * rows:
+        warnings.append(
+            f"{counts['unparsed']} of {rows} rows state no answer, which earns nothing. "
+            "Read some in results.json."
+        )
+    if metrics["images_cut"]:
+        most = dataset.benchmark.options.max_images
+        warnings.append(f"{metrics['images_cut']} of {rows} rows were cut to {most} image(s).")
+    return warnings + [
+        f"In {n} of {rows} rows: {note}" for note, n in metrics["departures"].items()
+    ]
+
+
+def _usage(records: Sequence[Record], roles: Mapping[str, Participant]) -> dict[str, float]:
+    """Of the replies behind the score, whichever run paid for them."""
+    usage: dict[str, float] = {}
+    for role in dict.fromkeys([MODEL, JUDGE, *roles]):
+        spent = [tokens for record in records if (tokens := _tokens(record, role))]
+        prompt, completion = (sum(t[part] for t in spent) for part in ("prompt", "completion"))
+        who = "" if role == MODEL else f"{role}_"
+        usage |= {f"{who}prompt_tokens": prompt, f"{who}completion_tokens": completion}
+        prices = roles[role].settings if role in roles else None
+        if prices and prices.input_price is not None and prices.output_price is not None:
+            cost = prompt * prices.input_price + completion * prices.output_price
+            usage[f"{who}cost"] = cost / 1e6
+    return usage
+
+
+def _tokens(record: Record, role: str) -> Tokens | None:
+    if role == MODEL:
+        return record["tokens"]
+    return record.get("judge_tokens") if role == JUDGE else record.get("role_tokens", {}).get(role)
