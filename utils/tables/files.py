@@ -6,7 +6,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedIOBase
+from io import BufferedIOBase, BytesIO
 from pathlib import Path
 
 from medgauge.utils.errors import DataError
@@ -23,7 +23,6 @@ CODE_PAGES = (
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
     *("gb18030", "big5", "cp932", "cp949"),
 )
-OTHER_SCRIPT = re.compile(rb"[\x80-\xff][\x80-\xff]|\0")  # Twice as quick as with {2}.
 SAVE_AS_UTF8 = 'Save the file as UTF-8 (in Excel, "CSV UTF-8").'
 
 
@@ -65,41 +64,29 @@ def read_text(path: Path) -> str:
             f"{encoding} text. {SAVE_AS_UTF8}"
         ) from error
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    # A stray NUL makes other text pass for UTF-16, in which its lines then vanish.
-    if encoding.startswith("utf-16") and b"\n" in data and "\n" not in text:
-        raise DataError(f"{path.name} holds a NUL byte, so it may be damaged. {SAVE_AS_UTF8}")
     if encoding not in UNICODE:
         _show_guess(path, encoding, text)
     return text
 
 
-def _encoding(data: bytearray) -> str:
-    if not _is_unusual(data):
-        return "ascii"
+def _encoding(data: bytes) -> str:
     import chardet
 
-    # Lines of plain English would outvote a few in another script, so they are left out.
-    lines = filter(_is_unusual, data.splitlines(keepends=True))
-    sample = b"".join(filter(OTHER_SCRIPT.search, lines)) or data
     found = chardet.detect(
-        sample, include_encodings=UNICODE + CODE_PAGES, max_bytes=len(data) + 1, compat_names=False
+        data, include_encodings=UNICODE + CODE_PAGES, max_bytes=len(data) + 1, compat_names=False
     )
-    # chardet names no encoding for what it takes to be binary, as it does a header of "BMI,...".
+    # chardet names no encoding for text with many control characters.
     return found["encoding"] or "utf-8"
 
 
-def _is_unusual(data: bytearray) -> bool:
-    return not data.isascii() or 0 in data
-
-
-def _read_bytes(path: Path) -> bytearray:
-    data = bytearray()
+def _read_bytes(path: Path) -> bytes:
+    data = BytesIO()
     with opened(path) as file:
         while chunk := file.read(2**20):
-            data += chunk
-            if len(data) > MAX_UNPACKED_BYTES:
+            data.write(chunk)
+            if data.tell() > MAX_UNPACKED_BYTES:
                 raise too_large(path)
-    return data
+    return data.getvalue()
 
 
 def _show_guess(path: Path, encoding: str, text: str) -> None:

@@ -120,10 +120,7 @@ REFUSED = {
     "joined.csv": ("q,a\n1,2\nq,a\n3,4\n", "row 3 repeats the header"),
     "unclosed.csv": ('q,a\n1,2\n"3,4\n5,6\n', "row 3: a quote"),
     "closed_late.csv": ('q,a\n"1,2\n"3",4\n', "row 2: a quote"),
-    "mixed.csv": (
-        ("q,a\n" + "心脏有几个腔室,四个\n" * 40).encode() + b"\xe9,x\n",
-        "line 42: the enc",
-    ),
+    "cut.csv": ("q,a\nx,y\n".encode("utf-16")[:-1], "line 2: the enc"),
     "pointer.csv": (LFS, "git lfs pull"),
     "pointer.parquet": (LFS, "git lfs pull"),
     "pointer.xlsx": (LFS, "git lfs pull"),
@@ -179,7 +176,6 @@ def test_a_table_may_lack_a_header_or_have_an_index(save):
     ("encoding", "text"),
     [
         ("gbk", "question,answer\n胰岛素由哪个器官分泌？,胰腺\n"),
-        ("gbk", "question,answer\n心脏有几个腔？,四\n" + "Is the spleen on the left?,yes\n" * 40),
         ("big5", "question,answer\n胰島素由哪個器官分泌？,胰臟\n"),
         ("cp1252", "question,answer\nCrohn’s disease?,yes\n"),
         ("cp1252", "question;answer\nWelches Gefäß versorgt die Milz?;Milzarterie\n"),
@@ -191,6 +187,11 @@ def test_a_code_page_is_read_and_the_guess_is_shown(save, caplog, encoding, text
     assert read_text(save("t.csv", text.encode(encoding))) == text
     assert "was read as" in caplog.text
     assert "line 2" in caplog.text
+
+
+def test_a_stray_byte_in_utf8_never_passes_without_a_word(save, caplog):
+    read_text(save("t.csv", ("q,a\n" + "心脏有几个腔室,四个\n" * 40).encode() + b"\xe9,x\n"))
+    assert "t.csv is not UTF-8" in caplog.text
 
 
 @pytest.mark.parametrize("text", ["BMI,é\n1,2\n", "a,b\n1,\0\n", "x" * 300_000 + "é", ""], ids=len)
@@ -285,10 +286,5 @@ def test_every_real_json_lines_file_has_the_rows_that_a_plain_reader_finds(real_
 def test_a_stray_nul_never_makes_the_rows_vanish(tmp_path):
     file = tmp_path / "marks.csv"
     file.write_bytes('id,reply\nq0,"left lung, lower\0"\nq1,épine dorsale\n'.encode())
-    # Whether the NUL passes for UTF-16 is up to the installed chardet.
-    try:
-        found = [list(row.values()) for row in read_rows(file)]
-    except DataError as refusal:
-        found = str(refusal)
-    rows = [["q0", "left lung, lower\0"], ["q1", "épine dorsale"]]
-    assert found == rows or "holds a NUL byte" in found
+    found = [list(row.values()) for row in read_rows(file)]
+    assert found == [["q0", "left lung, lower\0"], ["q1", "épine dorsale"]]
