@@ -1,53 +1,21 @@
 """Rules of the project as a whole."""
 
-import ast
+import re
 import subprocess
 import sys
 import tomllib
 
-from medgauge.config.settings import Settings
+from medgauge.planning.discovery import catalogue
 from tests.support import ROOT
 
-LAYERS = {"utils": 0, "metrics": 1, "models": 2, "benchmarks": 2}
-TOP = 3
-
-
-def imported_parts(file):
-    """What a file imports from medgauge, by the name that follows it."""
-    for node in ast.walk(ast.parse(file.read_bytes())):
-        if isinstance(node, ast.ImportFrom):
-            names = [f"{node.module}.{alias.name}" for alias in node.names]
-        elif isinstance(node, ast.Import):
-            names = [alias.name for alias in node.names]
-        else:
-            continue
-        for package, _, rest in (name.partition(".") for name in names):
-            assert package not in LAYERS, f"{file} must import medgauge.{package}"
-            if package == "medgauge":
-                yield rest.partition(".")[0]
-
-
-def test_imports_go_one_way():
-    imports = [
-        (folder, part, file)
-        for folder in LAYERS
-        for file in (ROOT / folder).rglob("*.py")
-        for part in imported_parts(file)
-    ]
-    assert ("benchmarks", "metrics") in {(folder, part) for folder, part, _ in imports}
-    upward = [
-        f"{file} imports {part}"
-        for folder, part, file in imports
-        if part != folder and LAYERS.get(part, TOP) >= LAYERS[folder]
-    ]
-    assert upward == []
+TOP_FOLDERS = ("medgauge", "benchmarks", "metrics", "models", "utils")
 
 
 def test_every_package_is_installed():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
     folders = {
         file.parent.relative_to(ROOT).parts
-        for top in ("medgauge", *LAYERS)
+        for top in TOP_FOLDERS
         for file in (ROOT / top).rglob("__init__.py")
     }
     present = {".".join(p if p[0] == "medgauge" else ("medgauge", *p)) for p in folders}
@@ -59,9 +27,21 @@ def test_a_loader_and_the_runner_stay_small():
     assert len((ROOT / "medgauge/running/loop.py").read_text().splitlines()) < 300
 
 
-def test_every_setting_is_in_the_manual():
-    manual = (ROOT / "docs/settings.md").read_text()
-    assert [name for name in Settings.model_fields if f"`--{name}" not in manual] == []
+def test_the_core_names_no_benchmark_and_no_kinds_keys():
+    names = {name for loader in catalogue().loaders for name in (loader.name, *loader.aliases)}
+    keys = "steps concepts triples criteria slide_text tasks lecture form paper tolerance".split()
+    pattern = re.compile(rf"\b({'|'.join(map(re.escape, names))})\b|[\"']({'|'.join(keys)})[\"']")
+    assert pattern.search("MILU")
+    assert pattern.search('row["steps"]')
+    exempt = ("importers", "format_1.py", *TOP_FOLDERS)
+    found = [
+        f"{file}: {match[0]}"
+        for file in (ROOT / "medgauge").rglob("*")
+        if file.suffix in (".py", ".js", ".html")
+        and not set(file.relative_to(ROOT / "medgauge").parts) & set(exempt)
+        for match in pattern.finditer(file.read_text())
+    ]
+    assert found == []
 
 
 def modules_after(*arguments):

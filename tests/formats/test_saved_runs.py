@@ -243,6 +243,15 @@ def test_compare_pairs_it_with_a_new_folder(release, case, rerun, command):
     assert missing(SHOWN.get(case, []), report) == []
 
 
+def allow_further_scores(before, now):
+    """A score that the release could not compare may be compared now, and then has no warning."""
+    pairs = before.get("pairs", [])
+    further = {pair["score"] for pair in now.get("pairs", ())} - {pair["score"] for pair in pairs}
+    if further:
+        now["pairs"] = [pair for pair in now["pairs"] if pair["score"] not in further]
+        before["warnings"] = [w for w in before["warnings"] if w.split()[0] not in further]
+
+
 @pytest.mark.parametrize(("release", "name"), pinned("compared"))
 @in_a_copy
 def test_compare_with_another_model_gives_the_same_figures(release, name, rerun, command):
@@ -254,7 +263,10 @@ def test_compare_with_another_model_gives_the_same_figures(release, name, rerun,
     if version(new) > version(old):
         return
     for file in (release / "compared" / name).iterdir():
-        lost = list(losses(read(file), content(Path("compared", file.name)), file.name))
+        before, now = read(file), content(Path("compared", file.name))
+        if file.name == "comparison.json":
+            allow_further_scores(before[name], now[name])
+        lost = list(losses(before, now, file.name))
         assert not lost, "\n".join(lost)
     if name == "MILU":
         pairs = [comparison[name][mode]["pairs"][0] for mode in ("paper", "corrected")]

@@ -7,10 +7,9 @@ import pytest
 
 import medgauge
 from medgauge.benchmarks.demo import milu as demo
-from medgauge.benchmarks.milu.agreement import agreement_tables, applies_to, compare_agreement
-from medgauge.results.folders import read_result
+from medgauge.benchmarks.milu.agreement import compare_agreement
+from medgauge.results.reading import read_result
 from medgauge.utils.errors import CallFailed, DataError
-from tests.support import read
 
 TEXT = "alpha beta gamma delta"
 # Each model's terms on the slides 1 to 3. None is a missing file.
@@ -51,13 +50,17 @@ def runs(lecture, command, tmp_path):
     return {name: read_result(tmp_path / "runs" / f"org__{name}" / "MILU") for name in TERMS}
 
 
+def compared(results):
+    return compare_agreement("MILU", {run: result.records for run, result in results.items()})
+
+
 def figures(part):
     return part["concept_jaccard"], part["n_concepts"], part["triple_f1"], part["n_triples"]
 
 
-def test_figures_worked_out_by_hand(runs, tmp_path):
-    comparison = compare_agreement("MILU", runs, tmp_path)
-    paper, corrected = comparison["paper"], comparison["corrected"]
+def test_figures_worked_out_by_hand(runs):
+    comparison = compared(runs)
+    paper, corrected = comparison.values["paper"], comparison.values["corrected"]
     assert [(pair["a"], pair["b"]) for pair in paper["pairs"]] == [
         ("a", "b"),
         ("a", "c"),
@@ -71,10 +74,10 @@ def test_figures_worked_out_by_hand(runs, tmp_path):
     assert figures(corrected["consensus"]["c"]) == (0, 2, 0, 2)
     assert corrected["lectures"]["4"]["concept_jaccard"] == pytest.approx((5 / 6 + 0 + 1 / 8) / 3)
     assert corrected["coverage"]["c"] == {"concepts": 2 / 3, "triples": 2 / 3, "n": 3}
-    assert "not accuracy" in comparison["note"]
-    assert comparison["warnings"] == []
+    assert "not accuracy" in comparison.note
+    assert comparison.warnings == []
 
-    slides = read(tmp_path / "MILU-consensus.json")
+    slides = comparison.files["MILU-consensus.json"]
     assert [len(slide["corrected"]["concepts"]) for slide in slides] == [3, 1, 0]
     assert slides[0]["corrected"]["concepts"][2] == {"term": "gamma", "runs": ["b", "c"]}
     assert slides[1]["paper"]["triples"] == [
@@ -82,14 +85,14 @@ def test_figures_worked_out_by_hand(runs, tmp_path):
     ]
 
 
-def test_two_runs_have_no_corrected_consensus(runs, tmp_path):
+def test_two_runs_have_no_corrected_consensus(runs):
     del runs["c"]
-    comparison = compare_agreement("MILU", runs, tmp_path)
-    assert figures(comparison["corrected"]["consensus"]["a"]) == (None, 0, None, 0)
-    assert "needs 3 runs" in comparison["warnings"][0]
-    _, pairs, consensus, _ = agreement_tables("MILU", comparison)
-    assert pairs[2] == [["a / b", "0.2222", "0.6000", "0.8333 (n=2)", "0.9000 (n=2)"]]
-    assert consensus[2][0][3:] == ["- (n=0)", "- (n=0)"]
+    comparison = compared(runs)
+    assert figures(comparison.values["corrected"]["consensus"]["a"]) == (None, 0, None, 0)
+    assert "needs 3 runs" in comparison.warnings[0]
+    _, pairs, consensus, _ = comparison.tables
+    assert pairs.lines == [["a / b", "0.2222", "0.6000", "0.8333 (n=2)", "0.9000 (n=2)"]]
+    assert consensus.lines[0][3:] == ["- (n=0)", "- (n=0)"]
 
 
 def live(lecture, name="live", fails_on=None, **settings):
@@ -113,41 +116,41 @@ def live(lecture, name="live", fails_on=None, **settings):
     return read_result(output / "MILU")
 
 
-def test_a_new_run_pairs_with_one_imported_without_images(runs, lecture, tmp_path):
+def test_a_new_run_pairs_with_one_imported_without_images(runs, lecture):
     new = live(lecture, test_times=2)
     assert {r["content_hash"] for r in new.records} == {
         r["content_hash"] for r in runs["a"].records
     }
-    comparison = compare_agreement("MILU", {"a": runs["a"], "new": new}, tmp_path)
-    assert figures(comparison["corrected"]["pairs"][0]) == (1, 2, 1, 2)
-    assert "only the first" in comparison["warnings"][0]
+    comparison = compared({"a": runs["a"], "new": new})
+    assert figures(comparison.values["corrected"]["pairs"][0]) == (1, 2, 1, 2)
+    assert "only the first" in comparison.warnings[0]
 
 
 @pytest.mark.parametrize(
     ("settings", "warning"),
     [({"fails_on": (1, "triples")}, "new: 1 rows failed"), ({"ids": "4/2,4/3"}, "new has 2")],
 )
-def test_slides_that_a_run_lacks_are_left_out(runs, lecture, tmp_path, settings, warning):
-    comparison = compare_agreement("MILU", runs | {"new": live(lecture, **settings)}, tmp_path)
-    assert comparison["paper"]["coverage"]["new"] == {"concepts": 1, "triples": 1, "n": 2}
-    assert figures(comparison["corrected"]["pairs"][0]) == (1, 1, 1, 1)
-    assert "the 2 slides scored in every run" in comparison["warnings"][0]
-    assert warning in " ".join(comparison["warnings"])
+def test_slides_that_a_run_lacks_are_left_out(runs, lecture, settings, warning):
+    comparison = compared(runs | {"new": live(lecture, **settings)})
+    assert comparison.values["paper"]["coverage"]["new"] == {"concepts": 1, "triples": 1, "n": 2}
+    assert figures(comparison.values["corrected"]["pairs"][0]) == (1, 1, 1, 1)
+    assert "the 2 slides scored in every run" in comparison.warnings[0]
+    assert warning in " ".join(comparison.warnings)
 
 
-def test_runs_that_do_not_pair_are_refused(runs, lecture, tmp_path):
+def test_runs_that_do_not_pair_are_refused(runs, lecture):
     apart = {name: live(lecture, name, ids=f"4/{name}") for name in "12"}
     with pytest.raises(DataError, match="no slide was scored in all"):
-        compare_agreement("MILU", apart, tmp_path)
+        compared(apart)
     write(lecture / "Texts" / "Slide2.txt", "edited")
     with pytest.raises(DataError, match="text of slide 4/2"):
-        compare_agreement("MILU", runs | {"new": live(lecture)}, tmp_path)
+        compared(runs | {"new": live(lecture)})
 
 
 def test_agreement_applies_to_slides_alone(runs, tmp_path):
     medgauge.evaluate("MedQA", model=lambda _: "A", datasets_path="demo", output_path=tmp_path)
-    assert applies_to(runs["a"])
-    assert not applies_to(read_result(tmp_path / "MedQA_USMLE-demo"))
+    assert runs["a"].run["kind"]["compared_by"] == "Slides"
+    assert read_result(tmp_path / "MedQA_USMLE-demo").run["kind"]["compared_by"] is None
 
 
 def test_an_import_claims_no_prompt_and_counts_a_missing_file(runs):

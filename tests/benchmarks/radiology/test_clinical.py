@@ -15,6 +15,7 @@ import pytest
 import medgauge
 from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.radiology.iu_xray import IuXray
+from medgauge.benchmarks.radiology.report import ReportOptions
 from medgauge.metrics.scoring.report_clinical import ALL_LABELS, FIVE_LABELS, check_clinical
 from medgauge.metrics.stats.paired import difference
 from medgauge.utils.errors import MedgaugeError, SettingsError
@@ -120,7 +121,7 @@ def test_an_empty_reply_stays_in_every_clinical_mean(radeval, tmp_path):
         assert values(metrics)[name] == 0.375
     assert [row["scores"]["radcliq_v1"] for row in rows] == pytest.approx([0.75, 0, 2, 0.75])
     assert values(metrics)["radcliq_v1_inverse"] == pytest.approx(4 / 3.5)
-    for name, metric in IuXray(Options(clinical_metrics=list(KEYS))).metrics().items():
+    for name, metric in IuXray(ReportOptions(clinical_metrics=list(KEYS))).metrics().items():
         assert difference(metric, rows, rows).difference == 0, name
 
 
@@ -175,5 +176,5 @@ def test_a_misspelt_name_gets_the_nearest(tmp_path):
 
 
 def test_only_clinical_scores_need_the_models_memory():
-    assert IuXray(Options(clinical_metrics=["green"])).scores_with_a_model
+    assert IuXray(ReportOptions(clinical_metrics=["green"])).scores_with_a_model
     assert not IuXray(Options()).scores_with_a_model

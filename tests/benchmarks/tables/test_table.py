@@ -312,7 +312,7 @@ def test_real_answers_given_as_text_match_their_published_letters(real_data):
     medqa = OwnTable(real_data / "MedQA_USMLE/phrases_no_exclude_test.jsonl", Options())
     bullets = OwnTable(
         real_data / "Medbullets_op5/medbullets_op5.csv",
-        Options(columns={letter: f"op{letter}" for letter in "abcde"}),
+        TableOptions(columns={letter: f"op{letter}" for letter in "abcde"}),
     )
     for table in (medqa, bullets):
         assert [x.answer for x in samples_of(table)] == [row["answer_idx"] for row in table.rows()]

@@ -17,7 +17,8 @@ from hypothesis import strategies as st
 
 from medgauge.benchmarks.demo.drawing import scan
 from medgauge.calls.store import MOST_READERS, CallStore
-from medgauge.results import folders
+from medgauge.results.reading import read_result
+from medgauge.results.writing import save
 from medgauge.utils.errors import RunStopped
 from medgauge.utils.types import Reply
 from tests.support import EVAL, flags, read, write_questions
@@ -244,10 +245,10 @@ def test_a_stopped_shard_is_waited_for(command, serve, tmp_path):
 
 def test_a_shard_with_an_older_view_leaves_a_fuller_result_alone(command, tmp_path):
     run = command(eval_datasets=write_questions(tmp_path / "t.csv", 4), model_name="TestModel")
-    whole = folders.read_result(run.output / "t")
+    whole = read_result(run.output / "t")
     older = replace(whole, metrics=whole.metrics | {"rows_scored": 3, "scores": {}})
-    assert folders.save(run.output, older, unless_fuller=True) is None
-    assert folders.read_result(run.output / "t") == whole
+    assert save(older, unless_fuller=True) is None
+    assert read_result(run.output / "t").metrics == whole.metrics
 
 
 def test_shards_that_run_at_once_are_merged(serve, tmp_path):

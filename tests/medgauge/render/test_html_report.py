@@ -13,7 +13,9 @@ import pytest
 import medgauge
 from medgauge.render import html as report
 from medgauge.render.html import choosing, items, page, thumbnails
-from medgauge.results import folders
+from medgauge.results.reading import read_result
+from medgauge.results.rows import Rows
+from medgauge.results.writing import save
 from medgauge.utils.errors import CallFailed, ImageError
 from medgauge.utils.media import FileImage
 from medgauge.utils.types import Reply
@@ -33,6 +35,11 @@ def embedded(output):
     return json.loads(re.search(r'type="application/json">(.*?)</script>', source(output))[1])
 
 
+def first_reply(output):
+    blocks = embedded(output)["benchmarks"][0]["items"][0]["replies"][0]["blocks"]
+    return {block["label"]: block["text"] for block in blocks}
+
+
 def number(request):
     return int(re.search(r"Item (\d+)", request.text)[1])
 
@@ -50,10 +57,14 @@ def test_it_covers_earlier_commands_and_passes_over_a_damaged_folder(command, tm
     for name in ("first", "second", "third"):
         table = write_questions(tmp_path / f"{name}.csv", 4)
         output = command(eval_datasets=table, model_name="TestModel").output
-    assert [shelf["name"] for shelf in embedded(output)["shelves"]] == ["first", "second", "third"]
+    assert [listed["name"] for listed in embedded(output)["benchmarks"]] == [
+        "first",
+        "second",
+        "third",
+    ]
     (output / "second/results.json").write_text("[{")
     report.write_run_report(output)
-    assert [shelf["name"] for shelf in embedded(output)["shelves"]] == ["first", "third"]
+    assert [listed["name"] for listed in embedded(output)["benchmarks"]] == ["first", "third"]
     assert "second It is left out, since its files are not whole" in visible(output)
 
 
@@ -70,7 +81,7 @@ def test_an_incomplete_score_says_so_and_failed_rows_stay_out_of_the_confusion(t
     assert "5 ok 1 unparsed 4 failed Tokens: 1,500 in" in text
     assert "A B C D none A. w 2 0 0 0 0 B. x 1 0 0 0 1 C. y 1 0 0 0 0 D. z 1 0 0 0 0" in text
     assert "Scores were computed with medgauge" in text
-    assert embedded(tmp_path)["shelves"][0]["totals"] == {
+    assert embedded(tmp_path)["benchmarks"][0]["totals"] == {
         "right": 2,
         "wrong": 4,
         "unparsed": 1,
@@ -85,7 +96,7 @@ def test_a_run_in_which_every_call_failed_has_a_report(tmp_path, name):
 
     medgauge.evaluate(name, model=model, datasets_path="demo", output_path=tmp_path)
     assert "demo incomplete: 0 of" in visible(tmp_path)
-    assert "the service is down" in json.dumps(embedded(tmp_path)["shelves"])
+    assert "the service is down" in json.dumps(embedded(tmp_path)["benchmarks"])
 
 
 def test_a_stress_test_has_its_sentence_and_its_own_pictures(command):
@@ -95,7 +106,7 @@ def test_a_stress_test_has_its_sentence_and_its_own_pictures(command):
     sentence = run.metrics("VQA_RAD-demo+blur")["stress"]["sentence"]
     assert f"0.0% of answers flipped 6 {sentence}" in visible(run.output)
     data = embedded(run.output)
-    plain, blurred = (data["pictures"][s["items"][0]["pictures"][0]] for s in data["shelves"])
+    plain, blurred = (data["pictures"][s["items"][0]["pictures"][0]] for s in data["benchmarks"])
     assert plain != blurred
 
 
@@ -103,35 +114,46 @@ def test_a_long_reply_keeps_its_start_and_its_end(tmp_path):
     reply = "Start. " + "Hm. " * 10_000 + "The answer is A"
     table = write_questions(tmp_path / "q.csv", 1)
     medgauge.evaluate(table, model=lambda request: reply, output_path=tmp_path)
-    kept = dict(embedded(tmp_path)["shelves"][0]["items"][0]["replies"][0]["fields"])["Raw reply"]
+    kept = first_reply(tmp_path)["Raw reply"]
     assert re.fullmatch(r"Start\..*34,022 characters left out.*The answer is A", kept, re.S)
 
 
 def test_a_large_run_is_capped_with_a_share_of_each_status(tmp_path):
     table = write_questions(tmp_path / "q.csv", 2)
     medgauge.evaluate(table, model=lambda request: "A", output_path=tmp_path)
-    small = folders.read_result(tmp_path / "q")
+    small = read_result(tmp_path / "q")
     rows = [small.records[n % 2] | {"id": f"q{n}"} for n in range(20_000)]
     for row in rows[-3:]:
         row |= {"status": "truncated", "correct": False, "prediction": None}
-    folders.save(tmp_path, replace(small, records=rows))
+    save(replace(small, rows=Rows(rows)))
     report.write_run_report(tmp_path)
-    (shelf,) = embedded(tmp_path)["shelves"]
-    outcomes = [card["replies"][0]["outcome"] for card in shelf["items"]]
-    assert (len(outcomes), shelf["total"]) == (choosing.MOST_ITEMS, 20_000)
+    (listed,) = embedded(tmp_path)["benchmarks"]
+    outcomes = [card["replies"][0]["outcome"] for card in listed["items"]]
+    assert (len(outcomes), listed["total"]) == (choosing.MOST_ITEMS, 20_000)
     assert outcomes.count("truncated") == 3
     assert abs(outcomes.count("right") - outcomes.count("wrong")) <= 1
 
 
 def test_a_loader_may_give_our_keys_another_meaning(tmp_path):
-    table = write_questions(tmp_path / "q.csv", 1)
-    medgauge.evaluate(table, model=lambda request: "A", output_path=tmp_path)
-    result = folders.read_result(tmp_path / "q")
-    result.records[0].update(steps=["think", "answer"], criteria=3, slide_text="a stain")
-    folders.save(tmp_path, result)
-    report.write_run_report(tmp_path)
-    (reply,) = embedded(tmp_path)["shelves"][0]["items"][0]["replies"]
-    assert ["Answer read", "A. w"] in reply["fields"]
+    (tmp_path / "own.py").write_text(
+        """
+from dataclasses import replace
+from medgauge.benchmarks import MultipleChoice, Sample
+
+class Own(MultipleChoice):
+    name = "Own"
+    rows = lambda self: [{}]
+    sample = lambda self, row: Sample("Which?", options=["w", "x"], answer="A")
+
+    async def score(self, sample, replies, judge):
+        outcome = await super().score(sample, replies, judge)
+        keys = {"steps": ["think"], "criteria": 3, "slide_text": "a", "view": "PA", "transcript": 1}
+        return replace(outcome, details=outcome.details | keys)
+"""
+    )
+    medgauge.evaluate(tmp_path / "own.py", model=lambda request: "A", output_path=tmp_path / "out")
+    assert read(tmp_path / "out/Own/results.json")[0]["transcript"] == 1
+    assert first_reply(tmp_path / "out")["Answer read"] == "A. w"
 
 
 def test_thumbnails_are_small_capped_repeatable_and_made_once(command, tmp_path, monkeypatch):
@@ -145,7 +167,7 @@ def test_thumbnails_are_small_capped_repeatable_and_made_once(command, tmp_path,
         picture = PIL.Image.open(io.BytesIO(base64.b64decode(first["pictures"][key])))
         assert picture.size == (384, 256)
         assert picture.getpixel((9, 9))[0] == pytest.approx(20 * int(name[1:]), abs=4)
-    assert embedded(outputs[0])["shelves"][0]["unpictured"] == 5
+    assert embedded(outputs[0])["benchmarks"][0]["unpictured"] == 5
 
     monkeypatch.setattr(thumbnails, "_webp", None)
     command(**settings, output_path=outputs[0])
@@ -158,7 +180,7 @@ def test_a_page_keeps_within_its_room(command, tmp_path, monkeypatch):
     output = command(eval_datasets=write_scans(tmp_path, 13), model_name="TestModel").output
     data = embedded(output)
     assert 0 < sum(map(len, data["pictures"].values())) <= 1000
-    assert len(data["shelves"][0]["items"]) == items.FEWEST_ITEMS
+    assert len(data["benchmarks"][0]["items"]) == items.FEWEST_ITEMS
 
 
 def test_an_image_that_does_not_decode_costs_only_its_thumbnail(tmp_path):
@@ -168,7 +190,7 @@ def test_an_image_that_does_not_decode_costs_only_its_thumbnail(tmp_path):
         FileImage(tmp_path / "1.png").load()
     scores = medgauge.evaluate(table, model=lambda request: "yes", output_path=tmp_path / "out")
     assert scores["scans"]["complete"]
-    cards = embedded(tmp_path / "out")["shelves"][0]["items"]
+    cards = embedded(tmp_path / "out")["benchmarks"][0]["items"]
     assert [card["id"] for card in cards if card["pictures"] == [None]] == ["s1"]
 
 
@@ -178,7 +200,7 @@ def test_a_failure_of_the_report_costs_no_score_and_leaves_no_stale_page(
     settings = {"eval_datasets": write_scans(tmp_path, 2), "model_name": "TestModel"}
     assert (command(**settings).output / "report.html").exists()
     monkeypatch.setattr(thumbnails, "make", None)
-    monkeypatch.setattr(page, "shelf", None)
+    monkeypatch.setattr(page, "item_list", None)
     run = command(**settings, limit=1)
     assert (run.code, run.metrics("scans")["rows"]) == (0, 1)
     assert run.text.count("The scores are not affected") == 2
@@ -244,7 +266,7 @@ def test_imported_runs_have_reports_and_their_comparison_shows_agreement(
 ):
     lecture = next(real_data.glob("MILU/**/Lecture 9"))
     runs = sorted(command("import", lecture, output_path=tmp_path / "runs").output.iterdir())
-    assert [len(embedded(run)["shelves"]) for run in runs] == [1] * 4
+    assert [len(embedded(run)["benchmarks"]) for run in runs] == [1] * 4
     output = command("compare", *runs, output_path=tmp_path / "all").output
     figures = read(output / "comparison.json")["MILU"]["paper"]["lectures"]["9"]
     assert "{concept_jaccard:.3f} {triple_f1:.3f} Means".format(**figures) in visible(output)

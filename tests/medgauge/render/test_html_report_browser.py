@@ -87,7 +87,7 @@ def show(runs, browser):
     def show(run, benchmark="quiz"):
         shutil.copy(runs / run / "report.html", copy)
         page.goto(copy.as_uri())
-        page.select_option("#shelf", benchmark)
+        page.select_option("#benchmark", benchmark)
         return page
 
     yield show
@@ -154,7 +154,9 @@ def test_the_policy_stops_any_script_but_ours(browser, runs):
 def test_an_item_shows_image_prompt_reply_answer_and_the_judges_reason(show):
     page = show("careful", "VQA_RAD-demo")
     page.fill("#search", "what shape")
-    shown = dict(zip(*(page.locator(tag).all_inner_texts() for tag in ("dt", "dd")), strict=True))
+    shown = dict(
+        zip(*(page.locator(tag).all_inner_texts() for tag in (".card dt", ".card dd")), strict=True)
+    )
     assert "What shape is the bright spot?" in shown["Prompt"]
     assert (shown["Gold"], shown["Raw reply"]) == ("circle", "a disc")
     assert "disc" in shown["Answer read"]
@@ -182,7 +184,7 @@ def test_the_target_and_the_click_lie_on_their_pixels(show, width):
     assert page.locator(".card figure").count() == 2
     step = page.locator("figure", has_text="Click the Zoom button")
     for _ in ("as it opens", "enlarged"):
-        image, box, click = (step.locator(s).bounding_box() for s in ("img", ".target", ".click"))
+        image, box, click = (step.locator(s).bounding_box() for s in ("img", ".target", ".point"))
         scale = image["width"] / WIDTH
         assert image["height"] == pytest.approx(HEIGHT * scale, abs=1)
         drawn = [box["x"] - image["x"], box["y"] - image["y"], box["width"], box["height"]]
@@ -197,16 +199,19 @@ def test_the_target_and_the_click_lie_on_their_pixels(show, width):
     assert shot.getpixel(place) == pytest.approx((0xA9, 0xCB, 0xEE), abs=20)
 
 
-def test_where_tasks_die(show):
-    text = " ".join(show("careless").inner_text(".ends").split())
-    assert text == "3 of 4 tasks completed Step Reach it Die there 1 4 0 2 3 1 1 far_miss"
+def test_where_tasks_end(show):
+    tables = show("careless").locator(".benchmark", has_text="MedSPOT").locator(".grid")
+    assert [" ".join(text.split()) for text in tables.all_inner_texts()] == [
+        "3 of 4 tasks completed Step Reach it End there 1 4 0 2 3 1",
+        "Kinds of miss Miss Tasks far_miss 1",
+    ]
 
 
 def test_slides_stand_beside_their_concepts_under_heat_maps(show, runs):
     page = show("both", "MILU-demo")
     assert choose(page, "disagree") == ["1/1"]
-    slide, concepts = page.locator(".card img"), page.locator(".concepts")
-    assert [each.locator("li").count() for each in concepts.all()] == [4, 2]
+    slide, concepts = page.locator(".card img"), page.locator(".card table")
+    assert [each.locator("tbody tr").count() for each in concepts.all()] == [4, 2]
     assert slide.evaluate("i => i.decode().then(() => i.naturalWidth)") == 480
     picture = slide.bounding_box()
     assert concepts.first.bounding_box()["x"] > picture["x"] + picture["width"]
@@ -230,8 +235,8 @@ def test_a_capped_page_says_what_it_holds(show, runs, monkeypatch):
 def test_a_phone_never_scrolls_sideways(show, run):
     page = show(run)
     page.set_viewport_size({"width": 360, "height": 700})
-    for benchmark in page.locator("#shelf option").all_inner_texts():
-        page.select_option("#shelf", benchmark)
+    for benchmark in page.locator("#benchmark option").all_inner_texts():
+        page.select_option("#benchmark", benchmark)
         page.eval_on_selector_all("details", "all => all.forEach(each => each.open = true)")
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, benchmark
 
