@@ -1,13 +1,14 @@
 """What every model is: one async method."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from medgauge.utils.errors import CallFailed
 from medgauge.utils.types import Capability, JsonValue, Reply, Request
 
-ModelFunction = Callable[[Request], Any]
+ModelFunction = Callable[[Request], str | Reply | Awaitable[str | Reply]]
 Identity = Mapping[str, JsonValue]
 """It has at least `engine` and `model`."""
 
@@ -26,7 +27,7 @@ class EngineOptions:
     gpu_memory_utilization: float | None = None
     max_model_len: int | None = None
     engine_args: Mapping[str, Any] = field(default_factory=dict)
-    extra_body: Mapping[str, Any] = field(default_factory=dict)
+    extra_body: Mapping[str, JsonValue] = field(default_factory=dict)
     extra_headers: Mapping[str, str] = field(default_factory=dict, repr=False)
 
 
@@ -57,7 +58,7 @@ class Model(ABC):
     """How many calls it wants in flight."""
     honours: Collection[str] = ()
     """The EngineOptions that it acts on. Giving it another is an error."""
-    capabilities: Collection[Capability] = ("images",)
+    capabilities: Collection[Capability] = frozenset({"images"})
     """What it can do beyond text. It is sent no request that needs anything else."""
     holds_weights: bool = False
     """Whether it runs in this machine's memory, which also makes its greedy replies repeat."""
@@ -67,6 +68,11 @@ class Model(ABC):
     def cannot_take(self, form: str, images: int) -> str | None:
         """Why it cannot answer a question of this form with so many images. Asked before a run."""
         return None
+
+    def require_capabilities(self, request: Request) -> None:
+        """For an engine's `generate`, which would else answer a request without a part of it."""
+        if lacking := request.needs.difference(self.capabilities):
+            raise CallFailed(f"this model does not support {' or '.join(sorted(lacking))}")
 
     @abstractmethod
     async def generate(self, request: Request) -> Reply:

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import yaml
 
@@ -46,11 +45,11 @@ class Family:
     """A Jinja chat template that replaces the checkpoint's. The file gives only its markers."""
     original_template: str | None = None
     """The same, for checkpoints in the authors' original layout alone."""
-    template_args: Mapping[str, Any] = field(default_factory=dict)
+    template_args: Mapping[str, JsonValue] = field(default_factory=dict)
     stop: Sequence[str] = ()
     """Tokens that end a reply, besides the checkpoint's own."""
-    processor_args: Mapping[str, Any] = field(default_factory=dict)
-    cpu_processor_args: Mapping[str, Any] = field(default_factory=dict)
+    processor_args: Mapping[str, JsonValue] = field(default_factory=dict)
+    cpu_processor_args: Mapping[str, JsonValue] = field(default_factory=dict)
     coordinates: CoordinateSpace = "pixels"
     prompts: Mapping[str, str] = field(default_factory=dict)
     """Templates that replace a benchmark's own, by name."""

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import asyncio
-import base64
-import json
 import re
 from email.utils import parsedate_to_datetime
 from time import time
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from medgauge.models.api.endpoints import SECRET_NAME, find_endpoint
+from medgauge.models.api.protocol import read_reply, write_messages, write_tools
 from medgauge.models.base import Model, ModelSpec
 from medgauge.models.families import Family
 from medgauge.models.local.chats import shape, shaping
@@ -23,8 +22,7 @@ from medgauge.utils.errors import (
     Unreachable,
 )
 from medgauge.utils.io.hashing import digest
-from medgauge.utils.media import Image
-from medgauge.utils.types import Finish, Json, Message, Reply, Request
+from medgauge.utils.types import Json, Reply, Request
 
 if TYPE_CHECKING:
     import httpx2
@@ -54,18 +52,15 @@ UNSUPPORTED = re.compile(
     r"|unrecognized request|unexpected (field|key)",
     re.IGNORECASE,
 )
+ABOUT_TOOLS = re.compile(r"\btool|function.call", re.IGNORECASE)
+NO_TOOL_SUPPORT = re.compile(
+    rf"{UNSUPPORTED.pattern}|requires --|support tool|inputs are not permitted", re.IGNORECASE
+)
 OUT_OF_CREDIT = re.compile(r"insufficient.(quota|balance)|credit balance", re.IGNORECASE)
 WRONG_KEY = re.compile(r"api.key.(not.valid|invalid)|valid api.key", re.IGNORECASE)
 # Of several that one refusal names, the first goes.
 DROPPABLE = ("seed", "top_p", "temperature", "max_tokens")
 LIMITS = ("max_tokens", "max_completion_tokens")
-FINISHES: dict[str, Finish] = {
-    "length": "length",
-    "model_length": "length",
-    "content_filter": "rejected",
-    "refusal": "rejected",
-}
-BROKEN_OFF = ("abort", "aborted", "error", "insufficient_system_resource")
 
 
 class OpenAIModel(Model):
@@ -77,6 +72,8 @@ class OpenAIModel(Model):
         self.url = self.endpoint.url
         self.concurrency = spec.concurrency or DEFAULT_CONCURRENCY
         self.remote_host = None if self.endpoint.on_this_machine else self.endpoint.host
+        # Joining the turns into one would part a call from its result.
+        self.capabilities = ["images"] if family.one_turn or family.served else ["images", "tools"]
         if spec.options.extra_body.keys() & {"messages", "model", "stream"}:
             raise SettingsError("--extra_body cannot set messages, model or stream.")
         # A header can choose the model behind a gateway, but a renewed token must not cost a run.
@@ -97,17 +94,20 @@ class OpenAIModel(Model):
     async def generate(self, request: Request) -> Reply:
         import openai
 
+        self.require_capabilities(request)
         request, reshaped = shape(request, self.family)
         if request.images:
-            messages = await asyncio.to_thread(_messages, request)
+            messages, rewritten = await asyncio.to_thread(write_messages, request)
         else:
-            messages = _messages(request)
+            messages, rewritten = write_messages(request)
         limited = True
         while True:
             body, notes = self._body(request, messages, limited=limited)
             try:
-                return _reply(await self._post(body), reshaped + notes)
+                return read_reply(await self._post(body), reshaped + rewritten + notes)
             except openai.APIStatusError as error:
+                if "tools" in request.needs:
+                    self._stop_if_tools_refused(error)
                 bad_request = error.status_code in (400, 422)
                 if bad_request and limited and NO_ROOM_TO_REPLY.match(_detail(error)):
                     # The prompt may fit. With no limit, the reply gets the room that is left.
@@ -135,7 +135,24 @@ class OpenAIModel(Model):
             # The older name comes first: a server that does not know the newer one ignores it.
             limit = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
             body[limit] = sampling.max_new_tokens
+        if request.tools:
+            if "tools" in extra:
+                raise RunStopped(
+                    "The tools in --extra_body would replace the benchmark's own. Leave them out."
+                )
+            body["tools"] = write_tools(request.tools)
         return {"model": self.spec.path, "messages": messages, **body, **extra}, notes
+
+    def _stop_if_tools_refused(self, error: openai.APIStatusError) -> None:
+        """Servers say so with a 400, a 404 or a 500, so only the words tell."""
+        clues = f"{error.code} {error.param} {_detail(error)}"
+        droppable = set(DROPPABLE).intersection(re.findall(r"\w+", clues))
+        if ABOUT_TOOLS.search(clues) and NO_TOOL_SUPPORT.search(clues) and not droppable:
+            raise RunStopped(
+                f"{self.url} refuses tools ({self.endpoint.scrubbed(_detail(error))}), which the "
+                "benchmark needs. Turn on tool calling in the server, set what it asks for in "
+                "--extra_body, or choose another model."
+            ) from None
 
     def _drop_parameter(self, error: openai.APIStatusError, body: Json) -> bool:
         """Reasoning models refuse some parameters, and only the refusal tells which."""
@@ -172,10 +189,10 @@ class OpenAIModel(Model):
         except TimeoutError:
             raise TransientError(f"no reply within {self.spec.timeout:g} s (--timeout)") from None
         except (openai.APIConnectionError, aiohttp.ClientError) as error:
-            raise self._connection_fault(error) from None
+            raise self._connection_error(error) from None
         return response.content
 
-    def _connection_fault(self, error: BaseException) -> TransientError:
+    def _connection_error(self, error: BaseException) -> TransientError:
         """Only aiohttp's own error tells a dropped connection from one that was never made."""
         import aiohttp
 
@@ -204,7 +221,7 @@ class OpenAIModel(Model):
             http = openai.DefaultAioHttpClient(
                 follow_redirects=False,
                 trust_env=not self.endpoint.on_this_machine,
-                # The gate is the limit. To aiohttp, 0 means none, and None means 100.
+                # The Limiter sets the limit. To aiohttp, 0 means none, and None means 100.
                 limits=httpx2.Limits(max_connections=0),
                 event_hooks={"request": [self._set_headers]},
             )
@@ -259,58 +276,9 @@ class OpenAIModel(Model):
             self._client = None
 
 
-def _messages(request: Request) -> list[Json]:
-    return [{"role": message.role, "content": _content(message)} for message in request.messages]
-
-
-def _content(message: Message) -> str | list[Json]:
-    return [_part(part) for part in message.parts] if message.images else message.text
-
-
-def _part(part: str | Image) -> Json:
-    if isinstance(part, str):
-        return {"type": "text", "text": part}
-    mime, data = part.encoded()
-    url = f"data:{mime};base64,{base64.b64encode(data).decode()}"
-    return {"type": "image_url", "image_url": {"url": url}}
-
-
-def _reply(content: bytes, notes: list[str]) -> Reply:
-    try:
-        body = json.loads(content)
-        choice = body["choices"][0]
-        message = choice.get("message") or {}
-        text = _text(message.get("content"))
-        reasoning = _text(message.get("reasoning") or message.get("reasoning_content"))
-        tokens = _tokens(body.get("usage") or {})
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise TransientError("the server's answer is not a chat completion") from None
-    reason = str(choice.get("finish_reason")).partition(":")[0]
-    finish = FINISHES.get(reason, "stop")
-    if refusal := message.get("refusal"):
-        text, finish = str(refusal), "rejected"
-    if reason in BROKEN_OFF or (text is None and finish == "stop"):
-        raise TransientError("the server's answer holds no finished reply")
-    return Reply(text or "", reasoning or "", finish, *tokens, notes=notes)
-
-
-def _tokens(usage: Json) -> tuple[int, int]:
-    """Some endpoints bill hidden reasoning as output, but count it only in the total."""
-    prompt, completion, total = (
-        int(usage.get(f"{part}_tokens") or 0) for part in ("prompt", "completion", "total")
-    )
-    return prompt, max(completion, total - prompt if prompt else 0)
-
-
 def _detail(error: openai.APIStatusError) -> str:
     message = error.body.get("message") if isinstance(error.body, dict) else None
     return str(message or error.body or error.message)
-
-
-def _text(content: Any) -> str | None:
-    if content is None or isinstance(content, str):
-        return content
-    return "".join(part["text"] for part in content if part["type"] == "text")
 
 
 def _retry_after(header: str | None) -> float | None:

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, get_args
 
 from medgauge.models.base import Model, ModelSpec
+from medgauge.models.custom.replies import as_reply
 from medgauge.models.families import Family
 from medgauge.utils.errors import CallFailed, MedgaugeError
 from medgauge.utils.io.hashing import digest
@@ -43,11 +44,7 @@ class FunctionModel(Model):
         if inspect.isawaitable(result):
             with _failing_alone():
                 result = await result
-        if isinstance(result, Reply):
-            return result
-        if not isinstance(result, str):
-            raise TypeError(f"the model function must return text, not {type(result).__name__}")
-        return Reply(result)
+        return as_reply(result, request)
 
     def _call(self, request: Request) -> Any:
         # In the thread, since a future cannot carry a StopIteration and would never finish.

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from medgauge.models.families import Family
-from medgauge.models.local.chats import shape
+from medgauge.models.local.chats import shape, texts_and_images
 from medgauge.utils.errors import RunStopped
 from medgauge.utils.types import Json, Message, Request
 
@@ -93,7 +93,8 @@ class Codec:
         return text
 
     def _turn(self, message: Message) -> Json:
-        parts = [p if isinstance(p, str) else IMAGE | {"image": p.load()} for p in message.parts]
+        given = texts_and_images(message)
+        parts = [p if isinstance(p, str) else IMAGE | {"image": p.load()} for p in given]
         return self._chat_turn(message.role, *parts)
 
     def _chat_turn(self, role: str, *parts: str | Json) -> Json:

@@ -48,7 +48,7 @@ class TransformersModel(BatchedModel):
         _check_limits(checkpoint, options)
         self.loader = Loader(checkpoint, options)
         self.takes_images = checkpoint.takes_images
-        self.capabilities = ("images",) if self.takes_images else ()
+        self.capabilities = ["images"] if self.takes_images else []
         on_cpu = self.loader.device == "cpu"
         self.processor_args = {
             **family.processor_args,

@@ -11,7 +11,7 @@ from medgauge.models.base import EngineOptions
 from medgauge.models.hf.renaming import renamed, require_renamable, vision_tower
 from medgauge.models.local.checkpoints import Checkpoint, find_adapter
 from medgauge.utils.errors import RunStopped, SettingsError
-from medgauge.utils.types import Json
+from medgauge.utils.types import Json, JsonValue
 
 SHOWN_WEIGHTS = 5
 PLACEMENT_ARGS = ("device_map", "max_memory", "offload_folder")
@@ -53,12 +53,12 @@ class Loader:
         self.dtype = options.dtype or ("float32" if self.device == "cpu" else saved)
 
     @property
-    def shaping(self) -> Json:
+    def shaping(self) -> dict[str, JsonValue]:
         """What changes the weights or their use, other than the checkpoint and the dtype."""
         given = self.options.engine_args
         return {
-            "adapter": self.adapter and self.adapter.fingerprint,
-            "vision_tower": self.tower and self.tower.fingerprint,
+            "adapter": self.adapter.fingerprint if self.adapter else None,
+            "vision_tower": self.tower.fingerprint if self.tower else None,
             "engine_args": {name: given[name] for name in given if name not in PLACEMENT_ARGS},
         }
 

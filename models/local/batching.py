@@ -84,6 +84,7 @@ class BatchedModel(Model):
                 self.run_batch(batch)
 
     async def generate(self, request: Request) -> Reply:
+        self.require_capabilities(request)
         call = Call(request)
         with self._changed:
             self._waiting.append(call)

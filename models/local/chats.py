@@ -1,14 +1,26 @@
 """Fits a conversation to what a family can take, for any engine, and says what that changed."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 
 from medgauge.models.families import Family
 from medgauge.utils.characters import HALF_A_CHARACTER
+from medgauge.utils.errors import CallFailed
 from medgauge.utils.media import Image
-from medgauge.utils.types import Json, Message, Request
+from medgauge.utils.types import (
+    JsonValue,
+    Message,
+    Part,
+    Request,
+    ToolCall,
+    ToolResult,
+    Video,
+    Volume,
+)
 
 Messages = tuple[Message, ...]
+Media = Image | Volume | Video
 
 
 def shape(request: Request, family: Family) -> tuple[Request, list[str]]:
@@ -30,7 +42,7 @@ def shape(request: Request, family: Family) -> tuple[Request, list[str]]:
     return replace(request, messages=messages), notes
 
 
-def shaping(family: Family) -> Json:
+def shaping(family: Family) -> dict[str, JsonValue]:
     """What `shape` does for this family, for `Model.identity`. Empty when it does nothing."""
     rules = {
         "max_images": family.max_images,
@@ -41,13 +53,42 @@ def shaping(family: Family) -> Json:
     return {name: value for name, value in rules.items() if value}
 
 
+def texts_and_images(message: Message) -> list[str | Image]:
+    """The parts of a turn in which an engine can write no other kind."""
+    parts = []
+    for part in message.parts:
+        if not isinstance(part, str | Image):
+            kind = type(part).__name__
+            raise CallFailed(f"this model takes no {kind} in a turn of the role {message.role}")
+        parts.append(part)
+    return parts
+
+
 def _mended(messages: Messages) -> Messages:
     """A reply may be cut inside a surrogate pair, which no judge's engine can encode."""
+    return tuple(Message(turn.role, tuple(map(_mended_part, turn.parts))) for turn in messages)
 
-    def mend(part: str | Image) -> str | Image:
-        return HALF_A_CHARACTER.sub("\ufffd", part) if isinstance(part, str) else part
 
-    return tuple(Message(message.role, tuple(map(mend, message.parts))) for message in messages)
+def _mended_part(part: Part) -> Part:
+    match part:
+        case str():
+            return _mended_text(part)
+        case ToolCall():
+            return _mended_call(part)
+        case ToolResult():
+            return ToolResult(_mended_call(part.call), _mended_text(part.text))
+    return part
+
+
+def _mended_call(call: ToolCall) -> ToolCall:
+    arguments = json.dumps(dict(call.arguments), ensure_ascii=False)
+    if HALF_A_CHARACTER.search(arguments):
+        call = replace(call, arguments=json.loads(_mended_text(arguments)))
+    return replace(call, name=_mended_text(call.name), malformed=_mended_text(call.malformed))
+
+
+def _mended_text(text: str) -> str:
+    return HALF_A_CHARACTER.sub("\ufffd", text)
 
 
 def _first_images(messages: Messages, limit: int) -> Messages:
@@ -56,7 +97,7 @@ def _first_images(messages: Messages, limit: int) -> Messages:
         parts = []
         for part in message.parts:
             seen += isinstance(part, Image)
-            if isinstance(part, str) or seen <= limit:
+            if not isinstance(part, Image) or seen <= limit:
                 parts.append(part)
         kept.append(Message(message.role, tuple(parts)))
     return tuple(kept)
@@ -67,7 +108,7 @@ def _as_one_turn(messages: Messages) -> Messages:
     turns = [message for message in messages if message.role != "system"]
     if len(turns) < 2:
         return messages
-    parts: list[str | Image] = []
+    parts: list[Part] = []
     for turn in turns:
         gap = "\n\n" if parts else ""
         parts += [f"{gap}{turn.role.capitalize()}: ", *turn.parts]
@@ -75,22 +116,24 @@ def _as_one_turn(messages: Messages) -> Messages:
 
 
 def _without_system(messages: Messages) -> Messages:
-    system = "".join(f"{message.text}\n\n" for message in messages if message.role == "system")
-    if not system:
+    turns = [message for message in messages if message.role == "system"]
+    if not turns:
         return messages
+    text = "".join(f"{turn.text}\n\n" for turn in turns)
+    shown = [part for turn in turns for part in turn.parts if not isinstance(part, str)]
     first, *rest = (message for message in messages if message.role != "system")
     if first.role != "user":
-        return (Message("user", (system.rstrip(),)), first, *rest)
-    return (Message("user", _after_leading_images(system, first.parts)), *rest)
+        return (Message("user", (*shown, text.rstrip())), first, *rest)
+    return (Message("user", _after_leading_media(text, (*shown, *first.parts))), *rest)
 
 
-def _after_leading_images(text: str, parts: Sequence[str | Image]) -> tuple[str | Image, ...]:
-    at = next((n for n, part in enumerate(parts) if isinstance(part, str)), len(parts))
+def _after_leading_media(text: str, parts: Sequence[Part]) -> tuple[Part, ...]:
+    at = next((n for n, part in enumerate(parts) if not isinstance(part, Media)), len(parts))
     return (*parts[:at], text, *parts[at:])
 
 
 def _images_first(messages: Messages) -> Messages:
     return tuple(
-        Message(message.role, tuple(sorted(message.parts, key=lambda part: isinstance(part, str))))
-        for message in messages
+        Message(turn.role, tuple(sorted(turn.parts, key=lambda part: not isinstance(part, Media))))
+        for turn in messages
     )

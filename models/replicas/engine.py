@@ -9,19 +9,19 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TypeVar
+from typing import TypeVar, assert_never
 
 import cloudpickle
 
-from medgauge.models.base import Model, ModelSpec
+from medgauge.models.base import Identity, Model, ModelSpec
 from medgauge.models.replicas.cluster import Cluster, ReplicaLost, connect, host_elsewhere
 from medgauge.models.replicas.local_cluster import LocalWorkers
 from medgauge.models.replicas.pool import Layout, Pool, require_same
 from medgauge.models.replicas.process import Description
 from medgauge.utils.blocking import run_to_end
 from medgauge.utils.errors import RunStopped, SettingsError
-from medgauge.utils.media import BytesImage
-from medgauge.utils.types import Json, Reply, Request
+from medgauge.utils.media import BytesImage, Image
+from medgauge.utils.types import Part, Reply, Request, ToolCall, ToolResult, Video, Volume
 
 T = TypeVar("T")
 
@@ -80,7 +80,7 @@ class Replicas(Model):
         return _ask(self.scheduler, self._describe)
 
     @property
-    def identity(self) -> Json:  # type: ignore[override]
+    def identity(self) -> Identity:  # type: ignore[override]
         return self.description.identity
 
     @property
@@ -97,7 +97,7 @@ class Replicas(Model):
             pool = Pool(layout, self.where.say)
             self._running = pool, asyncio.create_task(self._run(pool))
         pool, _ = self._running
-        if request.images:
+        if any(not isinstance(part, str) for turn in request.messages for part in turn.parts):
             request = await asyncio.to_thread(_as_pixels, request)
         return await pool.generate(request)
 
@@ -204,14 +204,22 @@ def _pickled(recipe: Callable[[], Model]) -> bytes:
 
 def _as_pixels(request: Request) -> Request:
     """A path is of no use without a shared disk, and a name or a header may tell who it shows."""
-    messages = [
-        replace(
-            message,
-            parts=tuple(
-                part if isinstance(part, str) else BytesImage(part.encoded()[1])
-                for part in message.parts
-            ),
-        )
-        for message in request.messages
-    ]
-    return replace(request, messages=tuple(messages))
+    turns = [replace(turn, parts=tuple(map(_bare_part, turn.parts))) for turn in request.messages]
+    return replace(request, messages=tuple(turns))
+
+
+def _bare_part(part: Part) -> Part:
+    match part:
+        case Image():
+            return _bare_image(part)
+        case Volume():
+            return replace(part, slices=tuple(map(_bare_image, part.slices)))
+        case Video():
+            return replace(part, frames=tuple(map(_bare_image, part.frames)))
+        case str() | ToolCall() | ToolResult():
+            return part
+    assert_never(part)
+
+
+def _bare_image(image: Image) -> Image:
+    return BytesImage(image.encoded()[1])

@@ -7,10 +7,11 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from medgauge.models.base import Identity
 from medgauge.models.replicas.cluster import LOOK_SECONDS, Cluster, ReplicaLost
 from medgauge.models.replicas.process import Description
 from medgauge.utils.errors import CallFailed, RunStopped
-from medgauge.utils.types import Json, Reply, Request
+from medgauge.utils.types import Reply, Request
 
 LOSSES_IN_COMPANY = 2
 """One loss is bad luck. After two, a call runs alone, so that a third is its own doing."""
@@ -52,7 +53,7 @@ class _Replica:
     unsent: asyncio.Queue[bytes] = field(default_factory=asyncio.Queue)
 
 
-def require_same(worker: str, theirs: Json, ours: Json, whose: str) -> None:
+def require_same(worker: str, theirs: Identity, ours: Identity, whose: str) -> None:
     for key in sorted(theirs.keys() | ours.keys()):
         if theirs.get(key) != ours.get(key):
             raise RunStopped(

@@ -18,17 +18,17 @@ from threading import Thread
 
 import cloudpickle
 
-from medgauge.models.base import Model
+from medgauge.models.base import Identity, Model
 from medgauge.models.replicas.child_process import pipe_to_parent
 from medgauge.utils.io.hub import turn_off_telemetry
-from medgauge.utils.types import Json, Reply
+from medgauge.utils.types import Reply
 
 
 @dataclass(frozen=True)
 class Description:
     """An engine as it is on the machine that runs it."""
 
-    identity: Json
+    identity: Identity
     concurrency: int
 
 

@@ -13,7 +13,7 @@ from medgauge.models.local.checkpoints import Checkpoint
 from medgauge.utils.errors import SettingsError
 from medgauge.utils.extras import require_extra
 from medgauge.utils.names import did_you_mean
-from medgauge.utils.types import Json
+from medgauge.utils.types import Json, JsonValue
 
 SET_ELSEWHERE = {
     "model": "--model_path",
@@ -111,7 +111,7 @@ def engine_arguments(checkpoint: Checkpoint, family: Family, options: EngineOpti
     return {name: value for name, value in arguments.items() if value is not None}
 
 
-def shaping_arguments(arguments: Json) -> Json:
+def shaping_arguments(arguments: Json) -> dict[str, JsonValue]:
     """Those that can change a reply by more than rounding, other than the checkpoint."""
     left_out = ONLY_SPEED | {"model", "revision", "tokenizer_revision"}
     return {name: value for name, value in arguments.items() if name not in left_out}

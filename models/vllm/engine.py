@@ -13,7 +13,7 @@ from typing import Any
 from medgauge.models.base import Model, ModelSpec
 from medgauge.models.families import Family, require_fit
 from medgauge.models.hf.chat import OPEN_THOUGHT, PROMPT_TAIL, Codec
-from medgauge.models.local.chats import shaping
+from medgauge.models.local.chats import shaping, texts_and_images
 from medgauge.models.local.checkpoints import find_checkpoint
 from medgauge.models.vllm.arguments import check_arguments, engine_arguments, shaping_arguments
 from medgauge.utils.errors import CallFailed, RunStopped, SettingsError
@@ -52,7 +52,7 @@ class VllmModel(Model):
                 "a copy in transformers' layout, usually named -hf."
             )
         self.takes_images = checkpoint.takes_images
-        self.capabilities = ("images",) if self.takes_images else ()
+        self.capabilities = ["images"] if self.takes_images else []
         self.arguments = engine_arguments(self.checkpoint, family, spec.options)
         self.concurrency = spec.concurrency or 2 * self.arguments.get("max_num_seqs", DEFAULT_ROWS)
         chat = {"template": family.template, "args": family.template_args, "stop": family.stop}
@@ -69,6 +69,7 @@ class VllmModel(Model):
         self._seen_size = cache(self._resized)
 
     async def generate(self, request: Request) -> Reply:
+        self.require_capabilities(request)
         engine = await self._engine()
         from jinja2 import TemplateError
         from vllm.exceptions import VLLMValidationError
@@ -216,11 +217,12 @@ def _started_since(others: list[Any]) -> list[Any]:
 
 
 def _content(message: Message) -> str | list[Json]:
+    parts = texts_and_images(message)
     if not message.images:
         return message.text
     return [
         {"type": "text", "text": part}
         if isinstance(part, str)
         else {"type": "image_pil", "image_pil": part.load()}
-        for part in message.parts
+        for part in parts
     ]

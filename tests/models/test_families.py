@@ -11,7 +11,17 @@ from medgauge.models.local.chats import shape, shaping
 from medgauge.utils.errors import SettingsError
 from medgauge.utils.media import BytesImage
 from medgauge.utils.names import fold
-from medgauge.utils.types import CoordinateSpace, Message, Request, Sampling, user
+from medgauge.utils.types import (
+    CoordinateSpace,
+    Message,
+    Request,
+    Sampling,
+    ToolCall,
+    Video,
+    Volume,
+    tool_result,
+    user,
+)
 from tests.support import ROOT
 
 IN_THE_PAPERS = """TestModel GPT Qwen2-VL Qwen2.5-VL Lingshu InternVL Llama-3.2 LLava LLava_Med
@@ -127,3 +137,19 @@ def test_every_fallback_keeps_all_the_text_and_is_noted():
     assert (turn.role, turn.parts[0], turn.images) == ("user", ONE, [ONE])
     assert turn.text == "S\n\nUser: a\n\nAssistant: b\n\nUser: c"
     assert len(notes) == len(limits)
+
+
+SCAN, CLIP, CALL = Volume((ONE, TWO)), Video((TWO, ONE), 2.0), ToolCall("lab", {"test": "Na"})
+
+
+def test_shaping_keeps_volumes_videos_and_tool_turns_whole():
+    calling, result = Message("assistant", ("b", CALL)), tool_result(CALL, "140")
+    messages = (Message("system", ("S",)), user("a", SCAN, ONE, TWO, CLIP), calling, result)
+    turns, _ = shaped(*messages, max_images=1, system_turn=False, images_first=True)
+    assert turns == (user(SCAN, ONE, CLIP, "S\n\n", "a"), calling, result)
+
+
+@pytest.mark.parametrize("shown", [ONE, SCAN, CLIP])
+def test_what_a_system_turn_shows_joins_the_user_turn_with_its_text(shown):
+    turns, _ = shaped(Message("system", ("S", shown)), user("a"), system_turn=False)
+    assert turns == (user(shown, "S\n\n", "a"),)

@@ -13,11 +13,41 @@ class Call:
     path: str
     headers: dict
     body: dict
+    content: bytes
+    """The body as it was sent."""
+
+    @property
+    def tool_results(self):
+        return [turn["content"] for turn in self.body["messages"] if turn["role"] == "tool"]
 
 
 def completion(content="A", finish="stop", usage=None, **fields):
     choice = {"message": {"content": content, **fields}, "finish_reason": finish}
     return 200, {"choices": [choice], "usage": usage}
+
+
+def tool_call(name, arguments=None, id="call_1"):
+    """Arguments given as text are sent as they are, so that they can be malformed."""
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments or {})
+    return {"id": id, "type": "function", "function": {"name": name, "arguments": text}}
+
+
+def calling(*calls, content=None, finish="tool_calls"):
+    """A completion that makes these `tool_call`s."""
+    return completion(content, finish, tool_calls=list(calls))
+
+
+def by_turn(*answers):
+    """A script for a dialogue: the first answer opens it, and the last one repeats.
+
+    It counts the assistant's turns in the request, so items may overlap and runs may resume.
+    """
+
+    def answer(call):
+        turn = sum(message["role"] == "assistant" for message in call.body["messages"])
+        return answers[min(turn, len(answers) - 1)]
+
+    return answer
 
 
 def refusal(status, message, **fields):
@@ -26,8 +56,9 @@ def refusal(status, message, **fields):
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        call = Call(self.path, {name.lower(): v for name, v in self.headers.items()}, body)
+        content = self.rfile.read(int(self.headers["content-length"]))
+        sent = {name.lower(): value for name, value in self.headers.items()}
+        call = Call(self.path, sent, json.loads(content), content)
         self.server.calls.append(call)
         status, answer, *headers = self.server.answer(call)
         data = (answer if isinstance(answer, str) else json.dumps(answer)).encode()

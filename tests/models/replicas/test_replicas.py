@@ -16,12 +16,24 @@ import pytest
 
 import medgauge
 from medgauge.models.base import Model, ModelSpec
+from medgauge.models.catalogue import family_of, open_model
 from medgauge.models.replicas import cluster, engine, pool
 from medgauge.models.replicas.child_process import is_alive
 from medgauge.models.replicas.local_cluster import LocalWorkers
 from medgauge.utils.errors import CallFailed, RunStopped, SettingsError, Throttled
 from medgauge.utils.media import FileImage
-from medgauge.utils.types import Reply, Request, Sampling, user
+from medgauge.utils.types import (
+    Message,
+    Reply,
+    Request,
+    Sampling,
+    Tool,
+    ToolCall,
+    Video,
+    Volume,
+    tool_result,
+    user,
+)
 from tests.support import EVAL, SMOL_LM, flags, read, write_questions
 
 SLOW_MODEL = """
@@ -100,6 +112,7 @@ def on_cluster(scheduler, generate, identity=dict):
 
     class Engine(Model):
         concurrency = 4
+        capabilities = ("images", "volumes", "video")
 
         def __init__(self, spec):
             self.identity = identity()
@@ -218,17 +231,51 @@ def test_errors_keep_their_class(scheduler):
     assert str(errors[RuntimeError]).startswith("ValueError")
 
 
-def test_an_image_travels_as_pixels_alone(scheduler, tmp_path):
+@pytest.mark.parametrize(
+    ("held", "taken_out"),
+    [
+        (lambda image: image, lambda part: part),
+        (lambda image: Volume((image, image)), lambda part: part.slices[1]),
+        (lambda image: Video((image,), 2.5), lambda part: part.fps == 2.5 and part.frames[0]),
+    ],
+    ids=["alone", "in a volume", "in a video"],
+)
+def test_an_image_travels_as_pixels_alone(scheduler, tmp_path, held, taken_out):
     file = tmp_path / "patient-4711.jpg"
     PIL.Image.effect_noise((16, 16), 50).save(file, comment="patient-4711")
     assert b"patient-4711" in file.read_bytes()
 
     async def generate(request):
-        return Reply(request.images[0].load().tobytes().hex(), pickle.dumps(request).hex())
+        return Reply(pickle.dumps(request).hex())
 
-    (reply,) = ask_all(on_cluster(scheduler, generate), FileImage(file))
-    assert reply.text == FileImage(file).load().tobytes().hex()
-    assert b"patient-4711" not in bytes.fromhex(reply.reasoning)
+    (reply,) = ask_all(on_cluster(scheduler, generate), held(FileImage(file)))
+    arrived = bytes.fromhex(reply.text)
+    (part,) = pickle.loads(arrived).messages[0].parts
+    assert taken_out(part).load().tobytes() == FileImage(file).load().tobytes()
+    assert b"patient-4711" not in arrived
+
+
+def test_replicas_do_all_that_their_engine_does(scheduler):
+    call = ToolCall("lab", {"test": "Na"}, "c1")
+    turns = (user("a"), Message("assistant", (call,)), tool_result(call, "140"))
+    request = Request(turns, Sampling(8), tools=(Tool("lab"),), continuations=("x",), id="q1")
+
+    def function(given):
+        return Reply(repr(given), tool_calls=[call], loglikelihoods=[-2.5])
+
+    spec = ModelSpec(None, None, function=function)
+    model = engine.Replicas(
+        lambda spec: open_model(spec, family_of(spec)), spec, engine.Placement(1, scheduler, print)
+    )
+
+    async def run():
+        try:
+            return await model.generate(request)
+        finally:
+            await model.close()
+
+    assert request.needs <= set(model.capabilities)
+    assert asyncio.run(run()) == Reply(repr(request), tool_calls=(call,), loglikelihoods=(-2.5,))
 
 
 def test_the_identity_is_the_workers_and_all_must_share_it(scheduler, tmp_path):

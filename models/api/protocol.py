@@ -1,0 +1,158 @@
+"""Our requests and replies as the JSON of OpenAI's chat-completions protocol."""
+
+import base64
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+from medgauge.models.local.chats import texts_and_images
+from medgauge.utils.errors import CallFailed, TransientError
+from medgauge.utils.media import Image
+from medgauge.utils.types import Finish, Json, Message, Reply, Request, Tool, ToolCall, ToolResult
+
+FINISHES: dict[str, Finish] = {
+    "length": "length",
+    "model_length": "length",
+    "content_filter": "rejected",
+    "refusal": "rejected",
+}
+BROKEN_OFF = ("abort", "aborted", "error", "insufficient_system_resource")
+MALFORMED_KEY = "invalid_json"
+WRAPPED = f'malformed tool arguments were sent back as {{"{MALFORMED_KEY}": ...}}'
+
+
+def write_tools(tools: Sequence[Tool]) -> list[Json]:
+    return [
+        {
+            "type": "function",
+            "function": {
+                "name": tool.name,
+                "description": tool.description,
+                "parameters": dict(tool.parameters),
+            },
+        }
+        for tool in tools
+    ]
+
+
+def write_messages(request: Request) -> tuple[list[Json], list[str]]:
+    """The turns, and a note of each departure, for `Reply.notes`."""
+    # For calls that came without an id. Mistral's templates want nine letters or digits.
+    new_ids = (f"call{number:05}" for number in count())
+    turns: list[Json] = []
+    unanswered: list[tuple[ToolCall, str]] = []
+    malformed = False
+    for message in request.messages:
+        calls = [part for part in message.parts if isinstance(part, ToolCall)]
+        if message.role == "tool":
+            turns += _tool_turns(message, unanswered)
+        elif message.role == "assistant" and calls:
+            unanswered = [(call, call.id or next(new_ids)) for call in calls]
+            turns.append(_calling_turn(message, unanswered))
+            malformed |= any(call.malformed for call in calls)
+        else:
+            turns.append({"role": message.role, "content": _content(message)})
+    return turns, [WRAPPED] if malformed else []
+
+
+def _calling_turn(message: Message, calls: Sequence[tuple[ToolCall, str]]) -> Json:
+    said = tuple(part for part in message.parts if not isinstance(part, ToolCall))
+    return {
+        "role": "assistant",
+        "content": _content(replace(message, parts=said)) or None,
+        "tool_calls": [
+            {"id": call_id, "type": "function", "function": _function(call)}
+            for call, call_id in calls
+        ],
+    }
+
+
+def _function(call: ToolCall) -> Json:
+    # vLLM and llama.cpp parse earlier calls again, and refuse the whole request for one that is no
+    # JSON object. The model's own mistake would then take its item out of the score.
+    arguments = {MALFORMED_KEY: call.malformed} if call.malformed else dict(call.arguments)
+    return {"name": call.name, "arguments": json.dumps(arguments, ensure_ascii=False)}
+
+
+def _tool_turns(message: Message, unanswered: list[tuple[ToolCall, str]]) -> list[Json]:
+    """One for each result, whose call is taken off `unanswered`."""
+    results = [part for part in message.parts if isinstance(part, ToolResult)]
+    if not results or len(results) < len(message.parts):
+        raise CallFailed("a tool turn holds only results. Make it with tool_result(call, text)")
+    turns = []
+    for result in results:
+        calls = [call for call, _ in unanswered]
+        if result.call not in calls:
+            raise CallFailed(
+                f"the result of {result.call.name} answers no open tool call. "
+                "Send reply.message first, then one result for each of its calls"
+            )
+        _, call_id = unanswered.pop(calls.index(result.call))
+        turns.append({"role": "tool", "tool_call_id": call_id, "content": result.text})
+    return turns
+
+
+def _content(message: Message) -> str | list[Json]:
+    parts = texts_and_images(message)
+    return [_part(part) for part in parts] if message.images else message.text
+
+
+def _part(part: str | Image) -> Json:
+    if isinstance(part, str):
+        return {"type": "text", "text": part}
+    mime, data = part.encoded()
+    url = f"data:{mime};base64,{base64.b64encode(data).decode()}"
+    return {"type": "image_url", "image_url": {"url": url}}
+
+
+def read_reply(content: bytes, notes: list[str]) -> Reply:
+    try:
+        body = json.loads(content)
+        choice = body["choices"][0]
+        message = choice.get("message") or {}
+        text = _text(message.get("content"))
+        reasoning = _text(message.get("reasoning") or message.get("reasoning_content"))
+        # Servers differ in the finish reason that they give with calls, so only the list tells.
+        calls = tuple(map(_tool_call, message.get("tool_calls") or ()))
+        tokens = _tokens(body.get("usage") or {})
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise TransientError("the server's answer is not a chat completion") from None
+    reason = str(choice.get("finish_reason")).partition(":")[0]
+    finish = FINISHES.get(reason, "stop")
+    if refusal := message.get("refusal"):
+        text, finish = str(refusal), "rejected"
+    if reason in BROKEN_OFF or (text is None and not calls and finish == "stop"):
+        raise TransientError("the server's answer holds no finished reply")
+    return Reply(text or "", reasoning or "", finish, *tokens, notes=notes, tool_calls=calls)
+
+
+def _tool_call(given: Json) -> ToolCall:
+    function = given["function"]
+    call = ToolCall(str(function.get("name") or ""), id=str(given.get("id") or ""))
+    written = function.get("arguments")
+    if not isinstance(written, str):  # Some servers send the object itself.
+        written = "" if written is None else json.dumps(written, ensure_ascii=False)
+    try:
+        arguments = json.loads(written.strip() or "{}")
+        json.dumps(arguments, allow_nan=False)  # Python reads NaN and 1e999, which JSON lacks.
+    except (ValueError, RecursionError):
+        arguments = None
+    if isinstance(arguments, dict):
+        return replace(call, arguments=arguments)
+    return replace(call, malformed=written)
+
+
+def _tokens(usage: Json) -> tuple[int, int]:
+    """Some endpoints bill hidden reasoning as output, but count it only in the total."""
+    prompt, completion, total = (
+        int(usage.get(f"{part}_tokens") or 0) for part in ("prompt", "completion", "total")
+    )
+    return prompt, max(completion, total - prompt if prompt else 0)
+
+
+def _text(content: Any) -> str | None:
+    if content is None or isinstance(content, str):
+        return content
+    return "".join(part["text"] for part in content if part["type"] == "text")
