@@ -14,7 +14,7 @@ from medgauge.utils.names import did_you_mean, fold
 from medgauge.utils.types import CoordinateSpace, JsonValue
 
 STANDARD = "Transformers"
-ADAPTER_SERVER = Path(__file__).resolve().parent / "upstream_servers" / "server.py"
+UPSTREAM_SERVER = Path(__file__).resolve().parent / "upstream_servers" / "server.py"
 NAMELESS_FOLDER = re.compile(r"checkpoint-\d+|snapshots|[0-9a-f]{40}")
 
 
@@ -67,14 +67,15 @@ class Family:
     def how_to_serve(self) -> str:
         return (
             f"{self.name} runs only in its authors' environment. There, start "
-            f"`python {ADAPTER_SERVER} {self.name} --model_path {self.checkpoint}`. Then pass "
+            f"`python {UPSTREAM_SERVER} {self.name} --model_path {self.checkpoint}`. Then pass "
             f"--model_name {self.name}, the same --model_path, and the --base_url that it prints."
         )
 
 
 @cache
 def families() -> list[Family]:
-    records = yaml.safe_load(Path(__file__).with_name("families.yaml").read_bytes())
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # Several times faster, where built.
+    records = yaml.load(Path(__file__).with_name("families.yaml").read_bytes(), loader)
     for record in records.values():
         for key in record.keys() & {"template", "original_template"}:
             record[key] = _jinja(**record[key])

@@ -8,6 +8,8 @@ from typing import Any
 from medgauge.models.base import ModelSpec
 from medgauge.models.families import Family
 from medgauge.models.local.batching import BatchedModel, Call
+from medgauge.models.local.checkpoints import hub_file
+from medgauge.models.local.devices import choose_device
 from medgauge.models.local.fingerprints import fingerprint
 from medgauge.utils.errors import CallFailed, ImageError, RunStopped, SettingsError
 from medgauge.utils.extras import require_extra
@@ -33,7 +35,7 @@ class ClipModel(BatchedModel):
             )
         require_extra("open_clip", "open_clip", family.name)
         self.name, revision = _find(spec.path or "")
-        self.device = _device(spec.options.device)
+        self.device = choose_device(spec.options.device, "cuda")
         self.max_rows = spec.options.batch_size or DEFAULT_ROWS
         self.token_budget = 2**31
         self.concurrency = spec.concurrency or 2 * self.max_rows
@@ -115,24 +117,5 @@ def _find(path: str) -> tuple[str, str]:
         return f"local-dir:{folder}", fingerprint(folder)
     if folder.exists():
         raise SettingsError(f"{path} has no {CONFIG}, so it is not an open_clip checkpoint.")
-    import httpx2
-    from huggingface_hub import errors, hf_hub_download
-
     repo = path.removeprefix("hf-hub:")
-    try:
-        return f"hf-hub:{repo}", Path(hf_hub_download(repo, CONFIG)).parent.name
-    except (OSError, ValueError, httpx2.HTTPError, errors.EntryNotFoundError) as error:
-        raise SettingsError(
-            f"{path} is no local folder, and the hub gave no {CONFIG} for it "
-            f"({type(error).__name__}). Check the name, the network and HF_TOKEN."
-        ) from error
-
-
-def _device(asked: str | None) -> str:
-    import torch
-
-    if asked in (None, "auto"):
-        return "cuda" if torch.cuda.is_available() else "cpu"
-    if asked != "cpu" and not torch.cuda.is_available():
-        raise SettingsError(f"--device {asked} needs a GPU, and torch sees none. Use --device cpu.")
-    return str(asked)
+    return f"hf-hub:{repo}", hub_file(repo, CONFIG, path).parent.name

@@ -18,13 +18,17 @@ from medgauge.utils.names import fold
 from medgauge.utils.types import Request
 
 FOLDER = Path(models.__file__).parent
+OUR_MODULES = ("base", "catalogue", "families")
 DEFINES_GENERATE = re.compile(rb"^(async )?def generate\(", re.MULTILINE)
 
 
 def dropped_in() -> list[Path]:
     """Told by their text, since importing one can take long, or fail."""
-    files = sorted(FOLDER.glob("[!_.]*.py"))
-    return [file for file in files if DEFINES_GENERATE.search(file.read_bytes())]
+    return [file for file in _users_files() if DEFINES_GENERATE.search(file.read_bytes())]
+
+
+def _users_files() -> list[Path]:
+    return [file for file in sorted(FOLDER.glob("[!_.]*.py")) if file.stem not in OUR_MODULES]
 
 
 def family_for(file: Path) -> Family:
@@ -38,7 +42,7 @@ def find_file(name: str) -> Path | None:
             raise SettingsError(f"There is no file {file}.")
         return file
     known = {fold(alias) for family in families() for alias in (family.name, *family.aliases)}
-    files = FOLDER.glob("[!_.]*.py") if fold(name) not in known else dropped_in()
+    files = _users_files() if fold(name) not in known else dropped_in()
     matches = [file for file in files if fold(file.stem) == fold(name)]
     if len(matches) + (fold(name) in known) > 1:
         raise SettingsError(f"{matches[0]} has the name of another model. Rename the file.")

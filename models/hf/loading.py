@@ -10,6 +10,7 @@ import torch
 from medgauge.models.base import EngineOptions
 from medgauge.models.hf.renaming import renamed, require_renamable, vision_tower
 from medgauge.models.local.checkpoints import Checkpoint, find_adapter
+from medgauge.models.local.devices import choose_device
 from medgauge.utils.errors import RunStopped, SettingsError
 from medgauge.utils.types import Json, JsonValue
 
@@ -47,7 +48,8 @@ class Loader:
         _require_known_quantisation(checkpoint)
         self.tower = vision_tower(checkpoint)
         self.adapter = find_adapter(options.adapter) if options.adapter else None
-        self.device = _device(options.device)
+        # As a `device_map`, "auto" spreads the model over the visible GPUs.
+        self.device = choose_device(options.device, "auto")
         # A CPU runs 16-bit weights several times slower, and with other answers.
         saved = checkpoint.config.get("dtype") or checkpoint.config.get("torch_dtype") or "bfloat16"
         self.dtype = options.dtype or ("float32" if self.device == "cpu" else saved)
@@ -195,12 +197,3 @@ def _require_known_quantisation(checkpoint: Checkpoint) -> None:
                 f"{checkpoint.path} is quantised with {method}, which transformers cannot read. "
                 "Try --use_vllm True, or the checkpoint that it was made from."
             )
-
-
-def _device(asked: str | None) -> str:
-    """A value for `device_map`, in which "auto" spreads the model over the visible GPUs."""
-    if asked in (None, "auto"):
-        return "auto" if torch.cuda.is_available() else "cpu"
-    if asked != "cpu" and not torch.cuda.is_available():
-        raise SettingsError(f"--device {asked} needs a GPU, and torch sees none. Use --device cpu.")
-    return str(asked)

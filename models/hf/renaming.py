@@ -65,7 +65,6 @@ INTERNVL_VISION_KEYS = (
     *("hidden_size", "intermediate_size", "num_hidden_layers", "num_attention_heads"),
     *("hidden_act", "norm_type", "layer_norm_eps", "image_size", "patch_size"),
 )
-IMAGENET: Json = {"image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]}
 
 
 @dataclass
@@ -151,6 +150,7 @@ def _llava(flat: Json, folder: Path, tower: Path) -> Renamed:
 
 def _internvl(original: Json, folder: Path) -> Renamed:
     import transformers
+    from transformers.utils.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 
     text, seen = _text_config(original["llm_config"]), original["vision_config"]
     vision = transformers.InternVLVisionConfig(
@@ -177,7 +177,8 @@ def _internvl(original: Json, folder: Path) -> Renamed:
     tiles = transformers.GotOcr2ImageProcessor(
         size={"height": side, "width": side},
         max_patches=original.get("max_dynamic_patch", 12),
-        **IMAGENET,
+        image_mean=IMAGENET_DEFAULT_MEAN,
+        image_std=IMAGENET_DEFAULT_STD,
     )
     processor = transformers.InternVLProcessor(
         tiles, tokenizer, transformers.InternVLVideoProcessor(), image_seq_length=tokens_a_tile
@@ -225,10 +226,7 @@ def _folder(checkpoint: Checkpoint) -> Path:
 
 def _weights(folder: Path) -> Weights:
     """Mapped from their files, so that they take no memory of their own."""
-    from safetensors.torch import load_file
+    from transformers.modeling_utils import load_state_dict
 
-    parts = [load_file(file) for file in folder.glob("model*.safetensors")] or [
-        torch.load(file, map_location="cpu", weights_only=True, mmap=True)
-        for file in folder.glob("pytorch_model*.bin")
-    ]
-    return {name: tensor for part in parts for name, tensor in part.items()}
+    files = list(folder.glob("model*.safetensors")) or folder.glob("pytorch_model*.bin")
+    return {name: tensor for file in files for name, tensor in load_state_dict(file).items()}

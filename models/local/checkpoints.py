@@ -1,14 +1,13 @@
 """Finding a checkpoint, and telling it from any other, without loading its weights."""
 
 import hashlib
-import os
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Literal
 
 from medgauge.utils.errors import SettingsError
-from medgauge.utils.io.hashing import digest
+from medgauge.utils.io.hashing import digest, file_digest
 from medgauge.utils.io.hub import HubError, model_config, turn_off_telemetry
 from medgauge.utils.tables import read_json
 from medgauge.utils.types import Json
@@ -65,7 +64,8 @@ def _find(path: str, config_name: str) -> Checkpoint:
         return Checkpoint(str(folder), None, _fingerprint(folder), config)
     if path.startswith(("/", ".", "~")) or path.count("/") > 1:
         raise SettingsError(f"There is no checkpoint folder {path}.")
-    file = _adapter_on_hub(path) if config_name == ADAPTER_CONFIG else _on_hub(path)
+    is_adapter = config_name == ADAPTER_CONFIG
+    file = hub_file(path, config_name, f"--adapter {path}") if is_adapter else _on_hub(path)
     return Checkpoint(path, file.parent.name, file.parent.name, _config(file))
 
 
@@ -78,16 +78,17 @@ def _on_hub(repo: str) -> Path:
         raise SettingsError(f"{repo} is no local folder. {error}{hint}") from error
 
 
-def _adapter_on_hub(repo: str) -> Path:
+def hub_file(repo: str, name: str, subject: str) -> Path:
+    """It lies in a folder that is named by the commit. `subject` is what the user gave."""
     turn_off_telemetry()
     import httpx2
     from huggingface_hub import errors, hf_hub_download
 
     try:
-        return Path(hf_hub_download(repo, ADAPTER_CONFIG))
+        return Path(hf_hub_download(repo, name))
     except (OSError, ValueError, httpx2.HTTPError, errors.EntryNotFoundError) as error:
         raise SettingsError(
-            f"--adapter {repo} is no local folder, and the hub gave no {ADAPTER_CONFIG} for it "
+            f"{subject} is no local folder, and the hub gave no {name} for it "
             f"({type(error).__name__}). Check the name, the network and HF_TOKEN."
         ) from error
 
@@ -115,11 +116,11 @@ def _file_mark(file: Path) -> str:
     Reading 140 GB at every start would take minutes. The time catches an edit between blocks.
     """
     stat = file.stat()
+    if stat.st_size <= BLOCK * BLOCKS:
+        return file_digest(file)
+    mark = hashlib.sha256(f"{stat.st_size} {stat.st_mtime_ns}".encode())
     with file.open("rb") as stream:
-        if stat.st_size <= BLOCK * BLOCKS:
-            return hashlib.file_digest(stream, "sha256").hexdigest()
-        mark = hashlib.sha256(f"{stat.st_size} {stat.st_mtime_ns}".encode())
         for offset in range(0, stat.st_size, stat.st_size // BLOCKS):
-            stream.seek(offset, os.SEEK_SET)
+            stream.seek(offset)
             mark.update(stream.read(BLOCK))
     return mark.hexdigest()

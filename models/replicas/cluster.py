@@ -10,8 +10,13 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from medgauge.models.api.endpoints import is_loopback
-from medgauge.models.replicas import worker as replica_worker
 from medgauge.models.replicas.process import Description
+from medgauge.models.replicas.worker import (
+    receive_from_replica,
+    send_to_replica,
+    start_replica,
+    stop_replica,
+)
 from medgauge.utils.errors import RunStopped
 
 CONNECT_SECONDS = 20.0
@@ -94,7 +99,7 @@ class Cluster:
     ) -> Description:
         """Makes the engine, which loads no weights until its first call."""
         self._used.add(worker)
-        await self._run(replica_worker.start, worker, self.client.id, environment)
+        await self._run(start_replica, worker, self.client.id, environment)
         await self.send(worker, [recipe])
         while not (said := await self.receive(worker)):
             pass
@@ -103,10 +108,10 @@ class Cluster:
         return said[0]
 
     async def send(self, worker: str, messages: Sequence[bytes]) -> None:
-        await self._run(replica_worker.send, worker, self.client.id, messages)
+        await self._run(send_to_replica, worker, self.client.id, messages)
 
     async def receive(self, worker: str) -> list[Any]:
-        messages = await self._run(replica_worker.receive, worker, self.client.id)
+        messages = await self._run(receive_from_replica, worker, self.client.id)
         if messages is None:
             raise ReplicaLost("its process died")
         return [pickle.loads(message) for message in messages]
@@ -117,7 +122,7 @@ class Cluster:
             async with asyncio.timeout(STOP_SECONDS):
                 workers = list(self._used.intersection(await self.workers()))
                 await self.client.run(
-                    replica_worker.stop, self.client.id, workers=workers, on_error="ignore"
+                    stop_replica, self.client.id, workers=workers, on_error="ignore"
                 )
 
     async def _run(self, function: Callable[..., Any], worker: str, *arguments: Any) -> Any:

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from medgauge import MedgaugeError, evaluate
-from medgauge.models.custom import file as own_models
+from medgauge.models.custom.file import FOLDER, dropped_in
 from medgauge.utils.types import Reply
 from tests.support import write_questions
 
@@ -32,7 +32,7 @@ def quiz(tmp_path):
 def folder(tmp_path, monkeypatch):
     """Stands in for models/."""
     (tmp_path / "models").mkdir()
-    monkeypatch.setattr(own_models, "FOLDER", tmp_path / "models")
+    monkeypatch.setattr("medgauge.models.custom.file.FOLDER", tmp_path / "models")
     return tmp_path / "models"
 
 
@@ -86,9 +86,12 @@ def test_a_dropped_in_file_is_listed_and_runs_by_its_name(command, quiz, folder)
     assert command(eval_datasets=quiz, model_name="My-Net").score("quiz") == 1
 
 
-def test_none_of_our_engines_passes_for_a_dropped_in_file():
-    ours = {"base", "function", "openai_api", "vllm_engine", "transformers_engine"}
-    assert not ours & {file.stem for file in own_models.dropped_in()}
+def test_none_of_our_modules_passes_for_a_dropped_in_file(command, quiz):
+    ours = {file.stem for file in set(FOLDER.glob("*.py")) - set(dropped_in())}
+    assert {"base", "catalogue"} <= ours
+    for name in ours:
+        run = command(eval_datasets=quiz, model_name=name)
+        assert (run.code, f"nomodelfamily{name}" in said(run)) == (2, True)
 
 
 def test_a_changed_file_never_gets_the_old_replies(command, quiz, tmp_path, monkeypatch):

@@ -13,32 +13,34 @@ from medgauge.models.hf import limits, row_cache, running_batch
 from medgauge.models.hf.chat import Codec
 from medgauge.models.hf.running_batch import RunningBatch
 from medgauge.utils.errors import CallFailed
-from tests.support import tiny_checkpoints as tiny
+from tests.support import tiny_checkpoints
 from tests.support.tiny_checkpoints_runs import ask, model_at, picture, request, watch
 
 REPLY_LIMITS = (2, 40, 1, 9, 15, 3, 35, 5)
 
 
 def text_model(kind, folder, **config):
-    words = tiny.tokenizer()
-    words.chat_template = tiny.template()
-    config = transformers.AutoConfig.for_model(kind, **tiny.text_config(words, **config))
-    tiny.save(folder, config, words, transformers.AutoModelForCausalLM)
+    words = tiny_checkpoints.tokenizer()
+    words.chat_template = tiny_checkpoints.template()
+    config = transformers.AutoConfig.for_model(
+        kind, **tiny_checkpoints.text_config(words, **config)
+    )
+    tiny_checkpoints.save(folder, config, words, transformers.AutoModelForCausalLM)
 
 
 def idefics3(folder):
-    words = tiny.tokenizer("<image>", "<fake_token_around_image>", "<global-img>")
+    words = tiny_checkpoints.tokenizer("<image>", "<fake_token_around_image>", "<global-img>")
     size = {"longest_edge": 32}
     images = transformers.Idefics3ImageProcessor(size=size, max_image_size=size)
-    chat = tiny.template("<image>")
+    chat = tiny_checkpoints.template("<image>")
     processor = transformers.Idefics3Processor(images, words, image_seq_len=4, chat_template=chat)
     config = transformers.Idefics3Config(
-        text_config=tiny.text_config(words, model_type="llama", pad_token_id=None),
-        vision_config=tiny.VISION | {"image_size": 32, "patch_size": 8},
+        text_config=tiny_checkpoints.text_config(words, model_type="llama", pad_token_id=None),
+        vision_config=tiny_checkpoints.VISION | {"image_size": 32, "patch_size": 8},
         image_token_id=processor.image_token_id,
         pad_token_id=None,
     )
-    tiny.save(folder, config, processor)
+    tiny_checkpoints.save(folder, config, processor)
 
 
 WINDOWS = {"mistral": {"sliding_window": 32}, "gemma3_text": {"sliding_window": 32}}
@@ -48,16 +50,16 @@ BUILDERS = {
         for kind in running_batch.TEXT_TYPES
     },
     **{
-        kind: idefics3 if kind == "idefics3" else tiny.LAYOUTS[kind]
+        kind: idefics3 if kind == "idefics3" else tiny_checkpoints.LAYOUTS[kind]
         for kind in running_batch.IMAGE_TYPES | running_batch.QWEN_VL_TYPES
     },
-    "original_mistral": tiny.LAYOUTS["original_mistral"],
+    "original_mistral": tiny_checkpoints.LAYOUTS["original_mistral"],
 }
 
 
 @pytest.fixture(scope="module")
 def text(tmp_path_factory):
-    tiny.text_model(folder := tmp_path_factory.mktemp("text"))
+    tiny_checkpoints.text_model(folder := tmp_path_factory.mktemp("text"))
     return folder
 
 
@@ -100,7 +102,7 @@ def test_rows_that_end_far_apart_get_what_they_get_alone(tmp_path, monkeypatch, 
     BUILDERS[kind](tmp_path)
     if (settings := tmp_path / "generation_config.json").exists():
         end = transformers.AutoTokenizer.from_pretrained(tmp_path).eos_token_id
-        tiny.edit_json(settings, _from_model_config=False, suppress_tokens=[end])
+        tiny_checkpoints.edit_json(settings, _from_model_config=False, suppress_tokens=[end])
     name = "LLava_Med" if kind == "original_mistral" else None
     requests = uneven(images=kind not in running_batch.TEXT_TYPES)
     expected = alone(monkeypatch, tmp_path, requests, name)
@@ -195,7 +197,9 @@ def test_what_is_not_proven_stays_with_the_librarys_loop(
     tmp_path, monkeypatch, steps, kind, config, generation
 ):
     text_model(kind, tmp_path, **config)
-    tiny.edit_json(tmp_path / "generation_config.json", _from_model_config=False, **generation)
+    tiny_checkpoints.edit_json(
+        tmp_path / "generation_config.json", _from_model_config=False, **generation
+    )
     requests = [request("Why?", max_new_tokens=limit) for limit in (2, 20)]
     replies = ask(model_at(tmp_path), *requests)
     assert (replies, steps) == (alone(monkeypatch, tmp_path, requests), [])
@@ -211,7 +215,11 @@ def test_a_long_row_does_not_take_a_short_one_past_the_models_positions(
     tmp_path, monkeypatch, kind, words
 ):
     if kind == "longrope":
-        pairs = tiny.TEXT["hidden_size"] // tiny.TEXT["num_attention_heads"] // 2
+        pairs = (
+            tiny_checkpoints.TEXT["hidden_size"]
+            // tiny_checkpoints.TEXT["num_attention_heads"]
+            // 2
+        )
         factors = {"short_factor": [1.0] * pairs, "long_factor": [9.0] * pairs}
         text_model("llama", tmp_path, rope_parameters=LONG_ROPE | factors)
     else:

@@ -16,8 +16,7 @@ from medgauge.models.hf.loading import Loader
 from medgauge.models.local.checkpoints import find_checkpoint
 from medgauge.utils.errors import CallFailed, RunStopped, SettingsError
 from medgauge.utils.types import Message, user
-from tests.support import SMOL_LM, SMOL_VLM, read, write_questions
-from tests.support import tiny_checkpoints as tiny
+from tests.support import SMOL_LM, SMOL_VLM, read, tiny_checkpoints, write_questions
 from tests.support.tiny_checkpoints import edit_json, edit_weights
 from tests.support.tiny_checkpoints_runs import ask, model_at, picture, prompt_of, request, watch
 
@@ -29,13 +28,13 @@ WHY = request("Why?")
 
 @pytest.fixture
 def text(tmp_path):
-    tiny.text_model(tmp_path / "text")
+    tiny_checkpoints.text_model(tmp_path / "text")
     return tmp_path / "text"
 
 
 @pytest.fixture(scope="module")
 def qwen(tmp_path_factory):
-    tiny.qwen2_5_vl(folder := tmp_path_factory.mktemp("qwen"))
+    tiny_checkpoints.qwen2_5_vl(folder := tmp_path_factory.mktemp("qwen"))
     return folder
 
 
@@ -114,7 +113,7 @@ def test_what_a_template_refuses_or_drops_gets_a_recorded_fallback(
 
 
 def test_a_template_that_moves_images_is_noted(tmp_path):
-    tiny.llava(tmp_path)
+    tiny_checkpoints.llava(tmp_path)
     (tmp_path / "chat_template.jinja").write_text(
         "{% for m in messages %}{% for p in m.content if p.type == 'image' %}<image>{% endfor %}"
         "{% for p in m.content if p.type == 'text' %}{{ p.text }}{% endfor %}{% endfor %}"
@@ -147,7 +146,7 @@ def test_a_thought_that_the_template_opens_is_no_answer_when_cut_off(
 
 
 def test_a_familys_stop_token_ends_the_reply(tmp_path, monkeypatch):
-    tiny.qwen2_vl(tmp_path)
+    tiny_checkpoints.qwen2_vl(tmp_path)
     script(monkeypatch, tmp_path, "go<|diff_marker|>on")
     model = model_at(tmp_path, "Aguvis")
     assert ask(model, WHY)[0].text == "go"

@@ -1,4 +1,4 @@
-"""Each adapter through the whole program, up to its authors' package, for which a mock stands."""
+"""Each upstream server through the whole program, with a mock for its authors' package."""
 
 import importlib
 import json
@@ -13,7 +13,7 @@ from unittest.mock import MagicMock
 
 import pytest
 
-from medgauge.models.families import ADAPTER_SERVER, families
+from medgauge.models.families import UPSTREAM_SERVER, families
 from medgauge.models.upstream_servers import server
 from medgauge.models.upstream_servers.packages import LOADERS
 from tests.support.tiny_checkpoints_runs import write_items
@@ -61,7 +61,7 @@ def at(mock, path):
 
 @pytest.fixture
 def packages(monkeypatch):
-    """One mock for all that the adapters import by name, but for Pillow. Its models say "A"."""
+    """One mock for all that packages.py imports by name, but for Pillow. Its models say "A"."""
     root, real = MagicMock(), importlib.import_module
     for tokenizer in (
         "tokenizer",
@@ -94,7 +94,7 @@ def packages(monkeypatch):
 
 @pytest.fixture
 def served(packages):
-    """Starts an adapter, and gives the settings that reach it."""
+    """Starts an upstream server, and gives the settings that reach it."""
     with ExitStack() as stack:
 
         def start(name):
@@ -118,7 +118,7 @@ def post(url, **body):
             return error.code, json.load(error)
 
 
-def test_every_served_family_has_an_adapter_and_claims_no_run():
+def test_every_served_family_has_an_upstream_server_and_claims_no_run():
     assert {family.name for family in SERVED} == LOADERS.keys() == CALLS.keys()
     assert {family.tested for family in SERVED} == {"not run"}
 
@@ -207,7 +207,7 @@ def test_the_server_runs_with_the_standard_library_alone(tmp_path):
         "load = sys.modules['llava.media'] = sys.modules['llava.conversation'] = MagicMock()\n"
         "load().generate_content = lambda prompt, generation_config: prompt[0].upper()\n"
     )
-    words = [sys.executable, "-S", ADAPTER_SERVER, "NVILA", "--model_path=m", "--port=0"]
+    words = [sys.executable, "-S", UPSTREAM_SERVER, "NVILA", "--model_path=m", "--port=0"]
     absent = subprocess.run(words, env={}, capture_output=True, text=True, check=False)
     assert "Use the authors' environment" in absent.stderr
     with subprocess.Popen(words, env={"PYTHONPATH": tmp_path}, stdout=subprocess.PIPE) as process:
