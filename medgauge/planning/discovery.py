@@ -4,10 +4,11 @@ import importlib
 import inspect
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import TypeGuard
 
 from pydantic import ValidationError
 
@@ -25,7 +26,9 @@ from medgauge.utils.tables import TABLE_SUFFIXES
 FOLDER = Path(benchmarks.__file__).parent
 OWN_FOLDERS = ("demo", "kinds", "tables")
 """A file here is imported only if it seems to hold a loader, since the demo sets import much."""
-NAMED_CLASS = re.compile(rb"^class .*\n(?:[ \t].*\n|\r?\n)*?[ \t]+name\b.*=\s*[\"']", re.MULTILINE)
+NAMED_CLASS = re.compile(
+    rb"^(?: {2}| {4}|\t)name\b[^=\n]*=\s*[\"'][^\"'\n]+[\"']\s*(?:#.*)?$", re.MULTILINE
+)
 BARE_IMPORT = re.compile(r"^\s*(?:from|import) benchmarks\b", re.MULTILINE)
 
 
@@ -44,6 +47,14 @@ class Catalogue:
     readers: list[type[OwnFile]] = field(default_factory=list)
     broken: dict[Path, str] = field(default_factory=dict)
     """Files that failed to import, each with where and why."""
+
+    @contextmanager
+    def noting(self, file: Path) -> Iterator[None]:
+        """A broken file fails only whoever asks for it."""
+        try:
+            yield
+        except SettingsError as error:
+            self.broken[file] = str(error)
 
     @property
     def kinds(self) -> list[type[Benchmark]]:
@@ -87,19 +98,19 @@ class Catalogue:
 def catalogue() -> Catalogue:
     found = Catalogue()
     importlib.invalidate_caches()
-    for file in sorted(FOLDER.rglob("[!_.]*.py")):
+    classes: dict[Path, list[type[Benchmark]]] = {}
+    for file in sorted(FOLDER.rglob("*.py")):
         parts = file.relative_to(FOLDER).with_suffix("").parts
-        if any(part.startswith((".", "_")) for part in parts):
+        hidden = any(part.startswith((".", "_")) for part in parts)
+        if hidden or (parts[0] in OWN_FOLDERS and not NAMED_CLASS.search(file.read_bytes())):
             continue
-        if parts[0] in OWN_FOLDERS and not NAMED_CLASS.search(file.read_bytes()):
-            continue
-        try:
-            loaders, readers = _defined(file, ".".join([benchmarks.__name__, *parts]))
-        except SettingsError as error:
-            found.broken[file] = str(error)
-        else:
-            found.loaders += loaders
-            found.readers += readers
+        with found.noting(file):
+            classes[file] = _defined(file, ".".join([benchmarks.__name__, *parts]))
+    # Only now does it show which classes without a name are kinds that other files build on.
+    for file, own in classes.items():
+        with found.noting(file):
+            found.loaders += _loaders(file, own)
+            found.readers += filter(_is_reader, own)
     return found
 
 
@@ -130,7 +141,8 @@ def choose(entry: str, known: Catalogue) -> list[Choice]:
 def loaders_in(path: Path) -> list[type[Benchmark]]:
     if not path.is_file():
         raise SettingsError(f"There is no file {path}.")
-    loaders, _ = _defined(path, f"medgauge_loader_{digest(str(path.resolve()))[:12]}")
+    own = _defined(path, f"medgauge_loader_{digest(str(path.resolve()))[:12]}")
+    loaders = _loaders(path, own)
     if not loaders:
         raise SettingsError(f"{path} defines no benchmark: a subclass of a kind, with a `name`.")
     return loaders
@@ -145,8 +157,7 @@ def _variant(loader: type[Benchmark], asked: str) -> str:
     raise SettingsError(f"{loader.name} has no variant {asked}.{hint} {offered}")
 
 
-def _defined(file: Path, module_name: str) -> tuple[list[type[Benchmark]], list[type[OwnFile]]]:
-    """The file's benchmarks that have a name, and those that claim a suffix."""
+def _defined(file: Path, module_name: str) -> list[type[Benchmark]]:
     # In a checkout this import can succeed, and then gives second copies of our classes.
     if BARE_IMPORT.search(file.read_text(errors="replace")):
         raise SettingsError(
@@ -161,14 +172,21 @@ def _defined(file: Path, module_name: str) -> tuple[list[type[Benchmark]], list[
     except (Exception, SystemExit) as error:
         raise SettingsError(f"The loader {explain(error, file)}") from error
     classes = [cls for _, cls in inspect.getmembers(module, inspect.isclass)]
-    own = [c for c in classes if issubclass(c, Benchmark) and c.__module__ == module.__name__]
+    return [c for c in classes if issubclass(c, Benchmark) and c.__module__ == module.__name__]
+
+
+def _is_reader(cls: type[Benchmark]) -> TypeGuard[type[OwnFile]]:
+    return issubclass(cls, OwnFile) and "suffixes" in vars(cls)
+
+
+def _loaders(file: Path, own: list[type[Benchmark]]) -> list[type[Benchmark]]:
+    """Those that have a name. Raises SettingsError for a class that cannot run."""
     loaders = [cls for cls in own if "name" in vars(cls)]
-    readers = [cls for cls in own if issubclass(cls, OwnFile) and "suffixes" in vars(cls)]
-    # A class that still lacks a method is a kind, for loaders to build on.
-    whole = [cls for cls in own if not inspect.isabstract(cls)]
-    if whole and not (loaders or readers):
-        raise SettingsError(f"The loader {file} must give {whole[0].__name__} a `name`.")
-    for loader in (*loaders, *readers):
+    usable = [*loaders, *filter(_is_reader, own)]
+    unused = [cls for cls in own if not cls.__subclasses__() and not inspect.isabstract(cls)]
+    if unused and not usable:
+        raise SettingsError(f"The loader {file} must give {unused[0].__name__} a `name`.")
+    for loader in usable:
         if missing := ", ".join(sorted(loader.__abstractmethods__)):
             raise SettingsError(f"The loader {file} must give {loader.__name__} {missing}().")
-    return loaders, readers
+    return loaders

@@ -11,7 +11,7 @@ import medgauge
 from medgauge.benchmarks.demo.drawing import scan
 from medgauge.calls.conversation import item_seed
 from medgauge.config.settings import Settings
-from medgauge.planning import plan
+from medgauge.planning import datasets
 from medgauge.planning.discovery import catalogue
 from medgauge.planning.loading import demo_writer, load
 from medgauge.utils.errors import DataUnavailable
@@ -71,7 +71,7 @@ def score(request, monkeypatch, tmp_path, serve):
             oracle.learn(dataset)
             return dataset
 
-        monkeypatch.setattr(plan, "load", load_and_learn)
+        monkeypatch.setattr(datasets, "load", load_and_learn)
         judge = {}
         if loader.needs_judge:
             from tests.support.scripted_grader import FAIR_GRADER
