@@ -50,7 +50,7 @@ SCORES: dict[str, Metric] = {
     "wps": Mean(
         "wps",
         bounds=(0.0, 1 / (1 - hits.PREFIX_DECAY)),
-        description="Weighted prefix score: 1 for the first hit, 0.8 for the second, and so on.",
+        description="Weighted prefix score: a task earns 1, 0.8, 0.64 and so on for its hits.",
     ),
 }
 PREFIX_SCORES: dict[str, Metric] = {
@@ -61,9 +61,10 @@ PREFIX_SCORES: dict[str, Metric] = {
 
 class GroundingOptions(Options):
     coordinates: CoordinateSpace = "pixels"
-    """How a point is read. A model's family may have another default."""
+    """The coordinate space in which a model's points are read. A model's family may set
+    another default."""
     tolerance: Amount = 0.0
-    """Pixels by which a point may miss its box."""
+    """The pixels by which a point may miss its target box and still count as a hit."""
     max_pixels: Count | None = None
 
 

@@ -73,7 +73,8 @@ SHORT_ANSWER_SCORES: dict[str, Metric] = {
 
 class QuestionOptions(Options):
     judge_unparsed: bool = False
-    """Let the judge read the choice and yes/no replies that the rules could not."""
+    """Let the judge read the choice and yes/no replies that the rules could not. It does not see
+    the gold answer, and needs --use_llm_judge."""
 
     def check(self, *, has_judge: bool) -> None:
         if self.judge_unparsed and not has_judge:

@@ -17,7 +17,7 @@ TEXT = re.compile(r"Slide([0-9]+)\.txt")
 
 
 class Milu(Slides):
-    """The slides of a medical imaging course, each with what the lecturer says."""
+    """Extracting concepts and their relations from the slides of a medical imaging course."""
 
     name = "MILU"
     folder_name = "MILU23"

@@ -50,7 +50,8 @@ PROMPTS = {
 
 class ReportOptions(Options):
     clinical_metrics: Names = ()
-    """Model-based scores to add: radgraph, chexbert, ratescore, radcliq or green."""
+    """Model-based scores to add for radiology reports: radgraph, chexbert, ratescore, radcliq or
+    green. They need the clinical extra. Default: none."""
 
 
 class RadiologyReport(Benchmark):

@@ -1,4 +1,4 @@
-"""A user's own table as a benchmark. docs/tables.md is its manual."""
+"""A user's own table as a benchmark. docs/reference/tables.md is its manual."""
 
 import re
 from collections import Counter, deque
@@ -45,7 +45,8 @@ KANA_OR_HANGUL = re.compile("[\u3041-\u30fa\uac00-\ud7a3]")
 
 class TableOptions(QuestionOptions):
     columns: Pairs = Field(default={}, title="OURS=YOURS,...")
-    """Your table's headers, as question=Frage,answer=Gold."""
+    """Which headers of your own table hold what, as in question=Frage,answer=Gold. Default: the
+    columns are found by their usual names."""
 
 
 class OwnTable(Questions):

@@ -20,9 +20,10 @@ FORMS = {"单项选择题": "choice", "C型选择题": "choice", "多项选择�
 
 
 class Cmb(Exam):
-    """Chinese qualifying exams: the questions with one answer, as in MedEvalKit.
+    """Questions of China's medical qualifying exams.
 
-    The variant `all` is the authors' whole test set, and `val` their validation set.
+    The bare name keeps those with one answer, as MedEvalKit does. The variant `all` is the authors'
+    whole test set, and `val` their validation set.
     """
 
     name = "CMB"

@@ -15,9 +15,10 @@ OPTION_START = re.compile(r"^([A-F])(?:[^\S\n]|$)", re.MULTILINE)
 
 
 class CmExam(MultipleChoice):
-    """China's medical licensing exam. No column says which questions have several answers.
+    """Questions of China's medical licensing exam, some with several right options.
 
-    So every prompt allows several. The variant `single` keeps those with one, and asks for one.
+    No column says which those are, so every prompt allows several. The variant `single` keeps the
+    questions with one, and asks for one.
     """
 
     name = "CMExam"

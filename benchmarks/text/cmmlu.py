@@ -19,7 +19,7 @@ EIGHT = (*SEVEN, "professional_medicine")
 
 
 class Cmmlu(Exam):
-    """MedEvalKit's seven medical subjects of CMMLU. `eight` adds professional_medicine."""
+    """Chinese exam questions from seven medical subjects of CMMLU, or from eight."""
 
     name = "CMMLU"
     source = Hub("haonan-li/cmmlu", SUBJECT_FILES, also=[ARCHIVE])

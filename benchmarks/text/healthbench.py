@@ -11,7 +11,7 @@ FILES = {
 
 
 class HealthBench(Rubric):
-    """Health conversations, with criteria by physicians. No example may be shared online."""
+    """Health conversations, graded by physicians' criteria. No example may be shared online."""
 
     name = "HealthBench"
     source = Hub(REPO, FILES["normal"])

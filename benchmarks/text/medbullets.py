@@ -28,7 +28,7 @@ class Medbullets(Exam):
 
 
 class MedbulletsOp4(Medbullets):
-    """Medbullets with four options."""
+    """Questions in the style of USMLE steps 2 and 3, with four options."""
 
     name = "Medbullets_op4"
     letters = "ABCD"
@@ -37,7 +37,7 @@ class MedbulletsOp4(Medbullets):
 
 
 class MedbulletsOp5(Medbullets):
-    """Medbullets with five options."""
+    """Questions in the style of USMLE steps 2 and 3, with five options."""
 
     name = "Medbullets_op5"
     letters = "ABCDE"

@@ -5,9 +5,10 @@ AUTHORS_LETTERS = {1: "A", 2: "B", 3: "C", 4: "D"}
 
 
 class MedMCQA(MultipleChoice):
-    """Indian postgraduate entrance exams. The test split's answers are hidden.
+    """Questions of India's postgraduate medical entrance exams, with four options.
 
-    Rows whose `choice_type` is `multi` have one right option too. The variant `single` drops them.
+    The test split's answers are hidden. Rows whose `choice_type` is `multi` have one right option
+    too. The variant `single` drops them.
     """
 
     name = "MedMCQA"

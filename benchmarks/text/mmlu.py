@@ -52,14 +52,14 @@ class Mmlu(Exam):
 
 
 class MmluAll(Mmlu):
-    """All 57 subjects of MMLU."""
+    """Exam questions from all 57 subjects of MMLU."""
 
     name = "MMLU-all"
     size = 14042
 
 
 class MmluMedical(Mmlu):
-    """MedEvalKit's nine medical subjects of MMLU. The variant `six` has those of most papers."""
+    """Exam questions from nine medical subjects of MMLU, or from the six of most papers."""
 
     name = "MMLU-medical"
     size = 1871

@@ -16,7 +16,7 @@ HUB_FILES = split_files("test")
 
 
 class PubMedQA(MultipleChoice):
-    """Yes, no or maybe, from an abstract without its conclusion.
+    """Research questions, answered with yes, no or maybe from an abstract without its conclusion.
 
     The hub and the authors give a question different ids, so it is named by its content.
     """

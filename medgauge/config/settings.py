@@ -64,116 +64,134 @@ class Data(_Group):
     """Data and output"""
 
     eval_datasets: Names = ()
-    """Benchmark names, or paths of your own tables or loaders, joined by commas."""
+    """The benchmarks to run: each a name, a Name:variant, or the path of your own table, loader or
+    PDF deck. Required."""
     datasets_path: PathText | None = None
-    """hf (the default), demo, or a folder that holds a folder for each benchmark."""
+    """Where the data comes from: hf downloads it, demo uses a few made-up items, and any other
+    value is a folder that holds a folder for each benchmark. Default: hf."""
     output_path: PathText = "eval_results/{}"
-    """Where results go; {} becomes the model's short name."""
+    """The folder for the results, in which {} stands for the model's short name."""
     limit: Count | None = None
-    """Run a seeded random N items. A larger N contains the smaller."""
+    """Run a seeded random sample of N items of each benchmark. A larger sample contains the
+    smaller. Default: all items, or 20 when no model is named."""
     ids: Names = ()
-    """Run only these items."""
+    """Run only the items with these ids, which results.json shows. Default: all items."""
     skip_missing: bool = False
-    """Run the items whose images exist, and mark the result partial."""
+    """Leave out the items whose images are missing, and mark the result as partial."""
     margin: Annotated[float, Field(gt=0, lt=1)] | None = None
-    """Stop once the headline's interval is this narrow on each side."""
+    """Take items in the order of --limit, and stop once the 95% interval of the headline score is
+    this narrow on each side, such as 0.02. Default: no early stop."""
     seed: int = 42
-    """Of --limit and of sampling."""
+    """The seed of --limit, of sampling and of the stress tests."""
     dry_run: bool = False
-    """Check the data, show the first prompt and count the calls still to pay for."""
+    """Check the data, show the first prompt and count the calls that are still to be made, without
+    making any."""
 
 
 class Naming(_Group):
     """The model"""
 
     model_name: str | None = None
-    """A family that `list` shows; optional for a checkpoint. OpenAI is any compatible endpoint."""
+    """A model family that `list` shows, or the path of a model file of your own. OpenAI stands for
+    any compatible endpoint. Default: the checkpoint's family."""
     model_path: PathText | None = None
-    """A hub id, a checkpoint folder, or the model's id at the endpoint."""
+    """A Hugging Face id, a checkpoint folder, or the model's id at the endpoint. Default, when
+    --model_name is not given either: HuggingFaceTB/SmolVLM-256M-Instruct."""
 
 
 class Generation(_Group):
     """Generation"""
 
     max_new_tokens: Count | None = None
-    """Default: the benchmark's own, and 8192 with --reasoning."""
+    """The token limit of a reply. Raise it for a model that thinks without being asked. Default:
+    the benchmark's own, such as 512 for questions, or 8192 with --reasoning."""
     temperature: Amount = 0.0
-    """0 is greedy."""
+    """The sampling temperature, where 0 is greedy decoding."""
     top_p: Annotated[float, Field(gt=0, le=1)] = 1.0
-    """Nucleus sampling."""
+    """The probability mass that nucleus sampling keeps."""
     repetition_penalty: Positive = 1.0
-    """1 is none."""
+    """The penalty on repeated tokens, where 1 is no penalty."""
     system_prompt: str | None = None
-    """A system message for the model."""
+    """A system message for the model. Default: none."""
 
 
 class Asking(_Group):
     """How items are asked"""
 
     reasoning: bool = False
-    """Ask the model to think first and box its answer."""
+    """Ask the model to think before it answers, and raise the default token limit."""
     test_times: Count = 1
-    """Repeats of each item."""
+    """How many times each item is asked. Set --temperature too, or the repeats will be alike."""
     max_image_num: Count | None = None
-    """Send at most this many images an item. Default: all."""
+    """Send only the first N images of an item. The result counts the rows that were cut. Default:
+    all images, up to the limit of the model's family."""
     prompts: Path | None = None
-    """A YAML file that replaces benchmark and judge prompts."""
+    """A YAML file of prompt templates that replace those of the benchmarks and the judge. Default:
+    the built-in prompts."""
     stress: Names = ()
-    """Stress tests to run beside the plain benchmark, joined by commas."""
+    """Stress tests to run beside the plain benchmark: no_image, wrong_image, rotate_options, blur,
+    noise or low_resolution. Default: none."""
 
 
 class LocalEngine(_Group):
     """Local models"""
 
     adapter: PathText | None = None
-    """A PEFT adapter, as a hub id or a folder, to apply to the checkpoint."""
+    """A PEFT adapter to apply to the checkpoint, as a Hugging Face id or a folder. Default:
+    none."""
     dtype: Literal["float32", "bfloat16", "float16"] | None = None
-    """Default: float32 on a CPU, else the checkpoint's."""
+    """The precision of the weights. Default: float32 on a CPU, else the checkpoint's."""
     device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] | None = None
-    """cpu, cuda or cuda:N. Default: all visible GPUs, else the CPU."""
+    """Where the model runs: cpu, cuda or cuda:N. Default: all visible GPUs, else the CPU."""
     batch_size: Count | None = None
-    """Rows in a batch. Default: as many as fit a token budget."""
+    """The most requests in a batch. Default: the engine chooses, which for transformers is as many
+    as fit a token budget."""
     max_pixels: Count | None = None
-    """The largest image area that a Qwen-style processor keeps. It moves resized coordinates."""
+    """The largest image area that a Qwen-style processor keeps. For an API, it only tells
+    --coordinates resized how the server resizes. Default: the processor's own."""
     trust_remote_code: bool = False
     """Allow the checkpoint's own Python code to run."""
     use_vllm: bool = False
-    """Run the checkpoint with vLLM."""
+    """Run checkpoints with vLLM instead of transformers, a local judge's included."""
     tensor_parallel_size: Count = 1
-    """GPUs for one vLLM model."""
+    """The number of GPUs over which vLLM splits one model."""
     gpu_memory_utilization: Annotated[float, Field(gt=0, le=1)] | None = None
-    """The share of each GPU's memory that vLLM takes."""
+    """The share of each GPU's memory that vLLM takes. Default: vLLM's own."""
     max_model_len: Count | None = None
-    """The context length in tokens. Default: the checkpoint's."""
+    """The context length in tokens. A longer prompt is rejected. Default: the checkpoint's."""
     engine_args: JsonObject = {}
-    """A JSON object passed on to the engine."""
+    """Further arguments for the engine, as a JSON object. Default: none."""
     data_parallel_size: Count = 1
-    """Replicas of the engine."""
+    """The number of replicas of the model that share the items."""
     scheduler: str | None = None
-    """The address of a Dask cluster for the replicas."""
+    """The address of a Dask scheduler whose workers run the replicas. Default: this machine."""
 
 
 class Endpoint(_Group):
     """APIs"""
 
     base_url: str | None = None
-    """The endpoint of an API model, and of the judge."""
+    """The endpoint of an API model, which also serves the judge unless that has its own. Default:
+    the provider's."""
     api_key: SecretStr | None = None
-    """Its key. MEDGAUGE_API_KEY keeps it out of the process list."""
+    """The endpoint's key. Set MEDGAUGE_API_KEY instead to keep it out of the process list. Default:
+    the provider's usual variable, such as OPENAI_API_KEY."""
     extra_body: JsonObject = {}
-    """A JSON object added to each request to the endpoint."""
+    """A JSON object that is merged into each request to the endpoint. Default: none."""
     extra_headers: Headers = Field(default={}, repr=False)
-    """A JSON object of headers for the endpoint."""
+    """Further HTTP headers for the endpoint, as a JSON object. Default: none."""
     concurrency: Count | None = None
-    """Calls in flight. Default: 16 for an API."""
+    """The most calls that run at once. Default: 16 for an API, 1 for a model function of your own,
+    and for a checkpoint enough to keep its batches full."""
     timeout: Positive = 600.0
-    """Seconds for one API call."""
+    """The seconds that one API call may take."""
     max_retries: Annotated[int, Field(ge=0)] = 8
-    """Retries for one call."""
+    """How many times a call is retried after a transient error."""
     input_price: Amount | None = None
-    """The price of a million prompt tokens of the model, to record the cost."""
+    """The price of a million prompt tokens. With --output_price, the result records the model's
+    cost. Default: no cost is recorded."""
     output_price: Amount | None = None
-    """The price of a million reply tokens."""
+    """The price of a million completion tokens. Default: no cost is recorded."""
 
 
 class ModelSettings(Naming, Generation, LocalEngine, Endpoint):
@@ -184,27 +202,33 @@ class Judging(_Group):
     """The judge and other roles"""
 
     use_llm_judge: bool = False
-    """Send open answers that are not an exact match to a judge."""
+    """Have a judge review the free-text answers that are not an exact match, and grade rubrics."""
     judge_model_type: JudgeType = "openai"
-    """Where the judge runs."""
+    """The judge's provider. openai is any compatible endpoint, and local is a checkpoint, which
+    loads once a local tested model has answered and been freed."""
     judge_model: PathText | None = None
-    """The judge's id, or its checkpoint. Default for openai: gpt-4.1-2025-04-14."""
+    """The judge's id at its endpoint, or its checkpoint. Default: gpt-4.1-2025-04-14 for the type
+    openai. The other types need one."""
     judge_base_url: str | None = None
-    """The judge's own endpoint, which gets --judge_api_key and no other key."""
+    """The judge's own endpoint, which gets --judge_api_key and no other key. Default: --base_url,
+    else the provider's."""
     judge_api_key: SecretStr | None = None
-    """The judge's own key, or MEDGAUGE_JUDGE_API_KEY."""
+    """The judge's own key, which can also be set as MEDGAUGE_JUDGE_API_KEY. Default: the model's
+    key where both share an endpoint, else the provider's usual variable."""
     judge_max_new_tokens: Count = 2048
     """The token limit of the judge's reply."""
     roles: dict[str, ModelSettings] = {}
-    """Each further role's model, as JSON: {"patient": {"model_path": "..."}}. A role takes every
-    setting of the tested model. The judge plays the roles that are not named."""
+    """The model of each further role that a benchmark has, as JSON: {"patient": {"model_path":
+    "..."}}. A role, the judge included, accepts every flag that describes a model, and inherits
+    none. Default: the judge plays every role."""
 
 
 class Privacy(_Group):
     """Privacy"""
 
     restricted: bool = False
-    """Treat all data in this run as restricted: it goes to no endpoint off this machine."""
+    """Treat all data in this run as restricted, so that it goes to no endpoint off this machine and
+    stays out of report.html."""
     send_restricted_data: bool = False
     """Allow restricted data to go to an endpoint off this machine."""
     report_restricted: bool = False
@@ -215,11 +239,12 @@ class Machines(_Group):
     """Shards and GPUs"""
 
     num_chunks: Count = 1
-    """Share the items among this many processes with one output path."""
+    """Split the items among this many processes that share one output path. The last one to finish
+    writes the merged results."""
     chunk_idx: Annotated[int, Field(ge=0)] = 0
-    """This process's share, counted from 0."""
+    """Which share of the items this process takes, counted from 0."""
     cuda_visible_devices: Names = ()
-    """The GPUs to use, as 0,1."""
+    """The GPUs to use, such as 0,1. Default: all that are visible."""
 
 
 GROUPS = (Data, Naming, Generation, Asking, LocalEngine, Endpoint, Judging, Privacy, Machines)

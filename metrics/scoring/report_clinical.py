@@ -22,7 +22,13 @@ if TYPE_CHECKING:
 
 Scores = dict[str, float]
 
-RADGRAPH_LEVELS = ("radgraph_simple", "radgraph_partial", "radgraph_complete")
+RADGRAPH_LEVELS = {
+    "radgraph_simple": "The mean RadGraph F1 of the entities alone.",
+    "radgraph_partial": "The mean RadGraph F1 of the entities, and whether each has a relation.",
+    "radgraph_complete": "The mean RadGraph F1 of the entities with their relations.",
+}
+RATESCORE = {"ratescore": "The mean RaTEScore, which matches medical entities by their meaning."}
+GREEN = {"green": "The mean GREEN score, from a language model's count of clinical errors."}
 FIVE_LABELS = ("Cardiomegaly", "Edema", "Consolidation", "Atelectasis", "Pleural Effusion")
 ALL_LABELS = (
     *FIVE_LABELS,
@@ -62,15 +68,13 @@ def _radeval(name: str) -> Any:
     return radeval.RadEval(metrics=[name], per_sample=True, show_progress=False)
 
 
-def _mean_of(name: str, keys: Sequence[str], note: str) -> Clinical:
+def _mean_of(name: str, keys: Mapping[str, str], note: str) -> Clinical:
+    """`keys` gives each score's description."""
+
     def score(reports: list[str], references: list[str]) -> list[Scores]:
         return _written_only(_radeval(name), reports, references, dict.fromkeys(keys, 0.0))
 
-    return Clinical(
-        score,
-        {key: Mean(key, description=f"The mean {key} of the reports. {note}.") for key in keys},
-        note,
-    )
+    return Clinical(score, {key: Mean(key, description=text) for key, text in keys.items()}, note)
 
 
 def _radcliq(reports: list[str], references: list[str]) -> list[Scores]:
@@ -145,7 +149,7 @@ CLINICAL = {
         },
         "CheXbert F1 counts an uncertain label as positive",
     ),
-    "ratescore": _mean_of("ratescore", ["ratescore"], "RaTEScore has the weights for long reports"),
+    "ratescore": _mean_of("ratescore", RATESCORE, "RaTEScore has the weights for long reports"),
     "radcliq": Clinical(
         _radcliq,
         {
@@ -159,12 +163,12 @@ CLINICAL = {
                 _radcliq_pair,
                 _inverse_mean,
                 bounds=(0.0, math.inf),
-                description="1 over the mean RadCliQ-v1.",
+                description="1 over the mean RadCliQ-v1, as papers report it.",
             ),
         },
         "Lower is better for radcliq_v1, and radcliq_v1_inverse is 1 over that mean",
     ),
-    "green": _mean_of("green", ["green"], "GREEN uses GREEN-radllama2-7b"),
+    "green": _mean_of("green", GREEN, "GREEN uses GREEN-radllama2-7b"),
 }
 
 

@@ -25,7 +25,7 @@ def overlap_metrics() -> dict[str, Metric]:
         f"bleu_{n}": FromTotals(
             partial(_bleu_counts, n),
             _bleu,
-            description=f"Corpus BLEU over word sequences of up to {n}, unsmoothed.",
+            description=f"Corpus BLEU-{n}, without smoothing.",
         )
         for n in ORDERS
     }
@@ -36,7 +36,7 @@ def overlap_metrics() -> dict[str, Metric]:
         "cider": Mean(
             "cider",
             bounds=(0.0, 10.0),
-            description="The mean CIDEr-D, in which rare word sequences weigh more.",
+            description="The mean CIDEr-D, in which rare n-grams weigh more.",
         ),
     }
 

@@ -1,4 +1,4 @@
-"""The formulas behind every 95% interval. docs/statistics.md gives their measured coverage."""
+"""The formulas behind every 95% interval. docs/reference/statistics.md gives their coverage."""
 
 from __future__ import annotations
 

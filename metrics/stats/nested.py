@@ -21,6 +21,7 @@ class NestedMean(Metric):
         self.key = key
         self.outer = outer
         self.inner = inner
+        self.description = f"The mean over each {outer} of the mean {key} of each {inner} in it."
 
     def uses(self, record: Record) -> bool:
         return self.key in record["scores"] and {self.outer, self.inner} <= record["tags"].keys()

@@ -1,4 +1,4 @@
-"""Seeded studies with a known truth. Run as a module, it prints the table in docs/statistics.md."""
+"""Seeded studies with a known truth. Run it for the table in docs/reference/statistics.md."""
 
 from dataclasses import dataclass
 from functools import cache

@@ -1,4 +1,4 @@
-"""Tables and documents as people save them. docs/tables.md states what is read and refused."""
+"""Tables and documents as people save them. docs/reference/tables.md states what is read."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
