@@ -19,6 +19,8 @@ FINISHES: dict[str, Finish] = {
     "refusal": "rejected",
 }
 BROKEN_OFF = ("abort", "aborted", "error", "insufficient_system_resource")
+REASONING = "reasoning_content"
+READ_FIELDS = ("id", "type", "function", "index")
 MALFORMED_KEY = "invalid_json"
 WRAPPED = f'malformed tool arguments were sent back as {{"{MALFORMED_KEY}": ...}}'
 
@@ -59,14 +61,17 @@ def write_messages(request: Request) -> tuple[list[Json], list[str]]:
 
 def _calling_turn(message: Message, calls: Sequence[tuple[ToolCall, str]]) -> Json:
     said = tuple(part for part in message.parts if not isinstance(part, ToolCall))
-    return {
+    turn: Json = {
         "role": "assistant",
         "content": _content(replace(message, parts=said)) or None,
-        "tool_calls": [
-            {"id": call_id, "type": "function", "function": _function(call)}
-            for call, call_id in calls
-        ],
+        "tool_calls": [],
     }
+    for call, call_id in calls:
+        written = {**call.extra, "id": call_id, "type": "function", "function": _function(call)}
+        if REASONING in written:
+            turn[REASONING] = written.pop(REASONING)
+        turn["tool_calls"].append(written)
+    return turn
 
 
 def _function(call: ToolCall) -> Json:
@@ -115,7 +120,7 @@ def read_reply(content: bytes, notes: list[str]) -> Reply:
         text = _text(message.get("content"))
         reasoning = _text(message.get("reasoning") or message.get("reasoning_content"))
         # Servers differ in the finish reason that they give with calls, so only the list tells.
-        calls = tuple(map(_tool_call, message.get("tool_calls") or ()))
+        calls = _tool_calls(message)
         tokens = _tokens(body.get("usage") or {})
     except (ValueError, LookupError, TypeError, AttributeError):
         raise TransientError("the server's answer is not a chat completion") from None
@@ -128,9 +133,18 @@ def read_reply(content: bytes, notes: list[str]) -> Reply:
     return Reply(text or "", reasoning or "", finish, *tokens, notes=notes, tool_calls=calls)
 
 
+def _tool_calls(message: Json) -> tuple[ToolCall, ...]:
+    """Gemini wants each call's own fields back, and DeepSeek the turn's reasoning."""
+    given = list(message.get("tool_calls") or ())
+    if given and message.get(REASONING) is not None:
+        given[0] = {**given[0], REASONING: message[REASONING]}
+    return tuple(map(_tool_call, given))
+
+
 def _tool_call(given: Json) -> ToolCall:
     function = given["function"]
-    call = ToolCall(str(function.get("name") or ""), id=str(given.get("id") or ""))
+    extra = {name: value for name, value in given.items() if name not in READ_FIELDS}
+    call = ToolCall(str(function.get("name") or ""), id=str(given.get("id") or ""), extra=extra)
     written = function.get("arguments")
     if not isinstance(written, str):  # Some servers send the object itself.
         written = "" if written is None else json.dumps(written, ensure_ascii=False)

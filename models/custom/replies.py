@@ -52,6 +52,7 @@ def _tool_calls(calls: Sequence[ToolCall]) -> tuple[ToolCall, ...]:
                 json.loads(json.dumps({**call.arguments}, allow_nan=False)),
                 call.id,
                 call.malformed,
+                call.extra,
             )
             for call in calls
         )

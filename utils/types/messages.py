@@ -46,6 +46,8 @@ class ToolCall:
     id: str = ""
     malformed: str = ""
     """What the model wrote as the arguments, where that is no JSON object."""
+    extra: Mapping[str, JsonValue] = field(default_factory=dict)
+    """What the endpoint sent with the call and wants back, such as a signature of its reasoning."""
 
     @property
     def text(self) -> str:

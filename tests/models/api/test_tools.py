@@ -72,6 +72,14 @@ def test_a_dialogue_goes_from_the_calls_to_the_answer(scripted):
     }
 
 
+def test_what_an_endpoint_adds_to_its_calls_goes_back_with_them(scripted):
+    signed = tool_call("lab") | {"extra_content": {"google": {"thought_signature": "abc"}}}
+    turn = {"tool_calls": [signed, tool_call("lab", id="b")], "reasoning_content": "Salts?"}
+    server = scripted(by_turn(completion(None, "tool_calls", **turn)))
+    ask(server, *answered(ask(server), "140", "2.1"))
+    assert server.calls[1].body["messages"][1] == {"role": "assistant", "content": None, **turn}
+
+
 def test_a_request_without_tools_is_the_released_one_byte_for_byte(scripted):
     server = scripted()
     ask(server, system("S"), user("é"), Message("assistant", ()), user("a", "b"), tools=())
