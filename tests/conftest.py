@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -52,6 +53,19 @@ def command(tmp_path, capsys):
         capsys.readouterr()
         code = cli.run([*map(str, words), *flags(**settings)])
         printed = capsys.readouterr()
-        return Run(code, printed.out + printed.err, Path(settings.get("output_path", "")))
+        return Run(
+            code, printed.out + printed.err, Path(settings.get("output_path", "")), printed.err
+        )
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop("chromium is not on PATH. On Debian: apt-get install chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

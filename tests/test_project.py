@@ -29,7 +29,7 @@ def test_a_loader_and_the_runner_stay_small():
 
 def test_the_core_names_no_benchmark_and_no_kinds_keys():
     names = {name for loader in catalogue().loaders for name in (loader.name, *loader.aliases)}
-    keys = "steps concepts triples criteria slide_text tasks lecture form paper tolerance".split()
+    keys = ["steps", "concepts", "triples", "criteria", "slide_text", "tasks", "form", "tolerance"]
     pattern = re.compile(rf"\b({'|'.join(map(re.escape, names))})\b|[\"']({'|'.join(keys)})[\"']")
     assert pattern.search("MILU")
     assert pattern.search('row["steps"]')

@@ -35,7 +35,7 @@ OWN_FLAGS = {
     ),
     "second_judge_model": (
         "TEXT",
-        "A judge to measure agreement with, by default at the first one's endpoint.",
+        "A second judge, to measure agreement with. It runs where the first does, unless its type or endpoint is given.",
     ),
     "second_judge_model_type": ("TEXT", "Where the second judge runs, as for --judge_model_type."),
     "second_judge_base_url": ("TEXT", "Its own endpoint, which gets its own key and no other."),

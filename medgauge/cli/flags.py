@@ -37,7 +37,9 @@ class Parser(argparse.ArgumentParser):
     def add_settings(self) -> None:
         """Values stay text here, so that flags and the YAML file pass the same checks."""
         self._takes_options = True
-        self.add_argument("--config", metavar="FILE", help="A YAML file of settings; flags win.")
+        self.add_argument(
+            "--config", metavar="FILE", help="A YAML file of settings. A flag wins over the file."
+        )
         for group in GROUPS:
             self._add_group(group.__doc__ or "", group.model_fields)
 

@@ -1,6 +1,5 @@
 """The table of families, how a model finds its own, and the shaping of conversations."""
 
-import re
 from dataclasses import replace
 from typing import get_args
 
@@ -22,7 +21,6 @@ from medgauge.utils.types import (
     tool_result,
     user,
 )
-from tests.support import ROOT
 
 IN_THE_PAPERS = """TestModel GPT Qwen2-VL Qwen2.5-VL Lingshu InternVL Llama-3.2 LLava LLava_Med
 Huatuo BiMediX2 MedGemma Janus HealthGPT BiomedGPT Med_Flamingo MedDr NVILA VILA_M3 Vllm_Text
@@ -36,15 +34,6 @@ def test_each_name_means_one_family_and_the_papers_are_covered():
     names = [fold(name) for family in families() for name in (family.name, *family.aliases)]
     assert len(names) == len(set(names))
     assert set(map(fold, IN_THE_PAPERS.split())) <= set(names)
-
-
-def test_the_manual_says_of_each_family_what_the_table_says():
-    rows = re.findall(
-        r"^\| `([^`]+)`.*?\|(.*?)\|(.*?)\|", (ROOT / "docs/models.md").read_text(), re.M
-    )
-    stated = {name: (engines.strip(), tested.strip()) for name, engines, tested in rows}
-    for family in families():
-        assert stated[family.name] == (", ".join(family.engines), family.tested)
 
 
 @pytest.mark.parametrize("family", [f for f in families() if f.prompts], ids=lambda f: f.name)

@@ -72,6 +72,8 @@ class Run:
     text: str
     """All that it printed."""
     output: Path
+    errors: str = ""
+    """What it printed on stderr."""
 
     def metrics(self, name):
         return read(self.output / name / "metrics.json")

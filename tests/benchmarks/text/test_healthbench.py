@@ -216,7 +216,7 @@ def test_criteria_are_graded_at_once_and_all_end_when_one_fails(fault):
     class Grader:
         together = asyncio.Barrier(len(RUBRICS))
 
-        async def ask(self, *messages, check):
+        async def ask(self, *messages, check, fresh):
             await asyncio.wait_for(self.together.wait(), 5)
             if "a-first" in messages[-1].text:
                 raise fault

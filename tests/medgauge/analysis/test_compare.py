@@ -9,6 +9,7 @@ from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
 import medgauge
+from medgauge.benchmarks import Table, TableRow
 from medgauge.render.paper.formats import as_csv, as_latex, as_markdown
 from medgauge.utils.errors import CallFailed
 from tests.support import read, write_questions
@@ -202,7 +203,7 @@ def test_a_user_s_loader_is_never_imported(run, compare, tmp_path):
 def test_text_stays_text():
     cells = ["=SUM(A1)", " @x", "-2+3", -0.5, "a_b"]
     assert next(csv.reader([as_csv([cells])])) == ["'=SUM(A1)", "'@x", "'-2+3", "-0.5", "a_b"]
-    tables = [("T", ["h"], [["[a](b) | <i>*x*\n_y_ a_b 5% \\z{}"]])]
+    tables = [Table("T", ["h"], [TableRow("[a](b) | <i>*x*\n_y_ a_b 5% \\z{}", [])])]
     escaped = r"| \[a\](b) \| &lt;i>\*x\* \_y\_ a_b 5% \\z{} |"
     assert escaped in as_markdown(tables, []).splitlines()
     assert r"\_y\_ a\_b 5\% \textbackslash{}z\{\} \\" in as_latex(tables, [])

@@ -99,7 +99,7 @@ def test_config_values_stay_as_typed(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("text", "says"),
     [
-        ("limt: 3", "Did you mean limit"),
+        ("limt: 3", "Did you mean --limit"),
         ("limit: 1\nLimit: 2", "twice"),
         ("- a\n- b", "name: value"),
         ("seed: 1\napi_key: sk-secret: x", "line 2"),
@@ -108,7 +108,7 @@ def test_config_values_stay_as_typed(tmp_path, encoding):
 def test_a_bad_config_says_what_is_wrong(tmp_path, text, says):
     (tmp_path / "run.yaml").write_text(text)
     with pytest.raises(SettingsError, match=says) as raised:
-        read_settings({"config": tmp_path / "run.yaml", "eval_datasets": "MedQA"})
+        medgauge.evaluate("MedQA", config=tmp_path / "run.yaml")
     assert "sk-secret" not in str(raised.value)
 
 
@@ -127,7 +127,7 @@ def test_a_bad_prompt_file_is_refused(command, tmp_path, text, says):
 
 
 def test_evaluate_raises_for_a_misspelt_argument():
-    with pytest.raises(medgauge.MedgaugeError, match="Did you mean limit"):
+    with pytest.raises(medgauge.MedgaugeError, match="Did you mean --limit"):
         medgauge.evaluate("MedQA", limt=3)
 
 

@@ -1,5 +1,8 @@
 """A user's own loader, dropped into benchmarks/ or named by path."""
 
+import re
+import shutil
+import subprocess
 import sys
 from textwrap import dedent
 
@@ -28,7 +31,8 @@ def drop_in(tmp_path, monkeypatch):
     """Stands in for benchmarks/, which other tests are reading meanwhile."""
     folder = tmp_path / "benchmarks"
     folder.mkdir()
-    (folder / "medqa_usmle.py").write_text("")
+    (folder / "text").mkdir()
+    (folder / "text/medqa_usmle.py").write_text("")
     monkeypatch.setattr(discovery, "FOLDER", folder)
     monkeypatch.setattr(benchmarks, "__path__", [*benchmarks.__path__, str(folder)])
     yield folder / "my_quiz.py"
@@ -43,8 +47,20 @@ def test_a_dropped_in_loader_is_listed_and_runs(command, drop_in):
     assert (run.score("WardQuiz"), again) == (1, f"{first}-2")
 
 
+@pytest.mark.parametrize("folder", ["text", "kinds", "demo", "my-ward/quizzes"])
+def test_a_loader_is_found_anywhere_under_benchmarks(tmp_path, folder):
+    for top in ("medgauge", "benchmarks", "metrics", "models", "utils"):
+        shutil.copytree(ROOT / top, tmp_path / top, symlinks=True)
+    home = tmp_path / "benchmarks" / folder
+    home.mkdir(parents=True, exist_ok=True)
+    (home / "ward_words.py").write_text("SOURCE = 'the ward'")
+    (home / "quiz.py").write_text(f"import ward_words\n{LOADER}    licence = ward_words.SOURCE\n")
+    listed = subprocess.check_output([sys.executable, "-m", "medgauge", "list"], cwd=tmp_path)
+    assert re.search(rb"WardQuiz .* the ward", listed)
+
+
 def test_the_manuals_loader_runs_by_path(command, tmp_path):
-    manual = (ROOT / "docs/benchmarks.md").read_text()
+    manual = (ROOT / "docs/how-to/write-a-loader.md").read_text()
     (tmp_path / "ward.py").write_text(manual.split("```python\n")[1].split("```")[0])
     rows = "stem,first,second,key,ward\nWhich?,x,y,A,north\nAnd now?,x,y,B,south\n"
     (tmp_path / "ward_quiz.csv").write_text(rows)

@@ -2,13 +2,11 @@
 
 import io
 import json
-import os
 import re
 import shutil
 
 import PIL.Image
 import pytest
-from playwright.sync_api import sync_playwright
 
 import medgauge
 from medgauge import cli
@@ -40,15 +38,6 @@ def scripted(careful):
         return "a disc" if "What shape" in request.text else "yes"
 
     return model
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop("chromium is not on PATH. On Debian: apt-get install chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""Real vLLM on small real models. Run with `pytest -m vllm`; docs/engines.md has the set-up."""
+"""Real vLLM on small real models. Run with `pytest -m vllm`; docs/status.md has the set-up."""
 
 import os
 import subprocess
