@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from medgauge.benchmarks import Benchmark
 from medgauge.config.settings import Settings
 from medgauge.models.base import Model, ModelFunction
 from medgauge.models.families import Family
@@ -14,6 +13,7 @@ from medgauge.planning.datasets import choices_of, load_all, make_benchmarks
 from medgauge.planning.discovery import catalogue
 from medgauge.planning.loading import Dataset
 from medgauge.planning.participants import Participant
+from medgauge.planning.sampling import sampling_of
 from medgauge.planning.stress import check_stresses, chosen_stresses
 from medgauge.utils.errors import SettingsError
 from medgauge.utils.names import did_you_mean
@@ -24,7 +24,6 @@ log = logging.getLogger(__name__)
 
 FIRST_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 FIRST_LIMIT = 20
-REASONING_TOKENS = 8192
 
 
 @dataclass(frozen=True)
@@ -60,21 +59,6 @@ class Plan:
         local_judge = judge is not None and judge.model.holds_weights
         local_scorer = any(dataset.benchmark.scores_with_a_model for dataset in self.datasets)
         return self.model.holds_weights and (local_judge or local_scorer)
-
-
-def sampling_of(role: str, who: Participant, benchmark: Benchmark, settings: Settings) -> Sampling:
-    own, usual, temperature = who.settings, benchmark.max_new_tokens, 0.0
-    if role == MODEL and settings.reasoning:
-        usual = max(usual, REASONING_TOKENS)
-    elif role == JUDGE:
-        usual, temperature = settings.judge_max_new_tokens, benchmark.judge_temperature
-    return Sampling(
-        own.max_new_tokens or usual,
-        own.temperature if "temperature" in own.model_fields_set else temperature,
-        own.top_p,
-        own.repetition_penalty,
-        settings.seed,
-    )
 
 
 def make_plan(settings: Settings, function: ModelFunction | None, scratch: Path) -> Plan:

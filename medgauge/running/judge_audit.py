@@ -16,7 +16,7 @@ from medgauge.calls.store import CallStore
 from medgauge.config.settings import Settings
 from medgauge.metrics.scores import Metric
 from medgauge.planning.participants import Participant
-from medgauge.planning.plan import sampling_of
+from medgauge.planning.sampling import sampling_of
 from medgauge.results.layout import AUDIT, CALLS
 from medgauge.results.types import FORMAT
 from medgauge.running import loop

@@ -1,0 +1,24 @@
+"""How each role is sampled, from the settings and the benchmark's defaults."""
+
+from medgauge.benchmarks import Benchmark
+from medgauge.config.settings import Settings
+from medgauge.planning.participants import Participant
+from medgauge.utils.types import Sampling
+from medgauge.utils.types.records import JUDGE, MODEL
+
+REASONING_TOKENS = 8192
+
+
+def sampling_of(role: str, who: Participant, benchmark: Benchmark, settings: Settings) -> Sampling:
+    own, usual, temperature = who.settings, benchmark.max_new_tokens, 0.0
+    if role == MODEL and settings.reasoning:
+        usual = max(usual, REASONING_TOKENS)
+    elif role == JUDGE:
+        usual, temperature = settings.judge_max_new_tokens, benchmark.judge_temperature
+    return Sampling(
+        own.max_new_tokens or usual,
+        own.temperature if "temperature" in own.model_fields_set else temperature,
+        own.top_p,
+        own.repetition_penalty,
+        settings.seed,
+    )
