@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from medgauge.cli.terminal import show, show_table
+from medgauge.metrics.stats.intervals import in_words
 from medgauge.results.comparison import label_of
 from medgauge.results.types import Metrics
 
@@ -36,8 +37,8 @@ def _score_rows(name: str, result: Metrics) -> Iterable[list[str]]:
     if not result["complete"]:
         status = f"{result['rows_scored']} of {result['rows']} scored: {status}"
     for score, estimate in result["scores"].items():
-        value, low, high = map(_number, (estimate["value"], estimate["low"], estimate["high"]))
-        interval = "-" if estimate["value"] is None else f"{low} to {high}"
+        value, ends = _number(estimate["value"]), (estimate["low"], estimate["high"])
+        interval = "-" if estimate["value"] is None else in_words(*ends, _number)
         label = label_of(score, [result])
         yield [name, label, value, interval, str(estimate["n"]), status]
         name = status = ""

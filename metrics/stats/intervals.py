@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -90,3 +91,10 @@ def for_json(value: float, interval: Range, bounds: Range) -> tuple[float | None
     low = clamp(interval[0], (bounds[0], value))
     high = clamp(interval[1], (value, bounds[1]))
     return (low if math.isfinite(low) else None, high if math.isfinite(high) else None)
+
+
+def in_words(low: float | None, high: float | None, number: Callable[[float], str]) -> str:
+    """A saved interval for a reader. A score without a bound can have an open end."""
+    if low is None:
+        return "no interval" if high is None else f"{number(high)} or less"
+    return f"{number(low)} or more" if high is None else f"{number(low)} to {number(high)}"

@@ -11,6 +11,8 @@ from typing import Literal
 
 from medgauge import __version__
 from medgauge.metrics.scores import Baseline
+from medgauge.metrics.scores import Score
+from medgauge.metrics.stats.intervals import in_words
 from medgauge.render.html import privacy
 from medgauge.render.html.breakdowns import Breakdown, breakdowns
 from medgauge.render.html.items import ItemList, item_list, room
@@ -219,7 +221,8 @@ def _render(**values: object) -> str:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    environment.filters |= {"figure": _figure, "p_value": _p, "whole": "{:,}".format}
+    environment.filters |= {"figure": _figure, "interval": _interval, "p_value": _p}
+    environment.filters["whole"] = "{:,}".format
     environment.filters["sha256"] = _sha256
     style, script = (
         files("medgauge.render.html").joinpath(name).read_text("utf-8")
@@ -230,6 +233,10 @@ def _render(**values: object) -> str:
 
 def _figure(value: float | None, sign: str = "") -> str:
     return "–" if value is None else f"{value:{sign}.3f}".replace("-", "−")
+
+
+def _interval(score: Score, sign: str = "") -> str:
+    return in_words(score["low"], score["high"], lambda end: _figure(end, sign))
 
 
 def _p(p: float | None) -> str:

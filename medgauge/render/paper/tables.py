@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from medgauge.metrics.scores import Score
 from medgauge.metrics.stats.paired import Gap
+from medgauge.metrics.stats.intervals import in_words
 from medgauge.results.comparison import Coverage, Section, Sections, label_of, run_summary
 from medgauge.results.types import Result
 from medgauge.utils.types.views import Table, TableRow
@@ -154,8 +155,8 @@ def _table(title: str, headers: list[str], lines: list[list[str]]) -> Table:
 
 
 def _cell(value: float | None, interval: Score | Gap, mark: str) -> str:
-    low, high = ("-" if e is None else f"{e:.3f}" for e in (interval["low"], interval["high"]))
-    text = "-" if value is None else f"{value:.3f} ({low} to {high})"
+    ends = in_words(interval["low"], interval["high"], "{:.3f}".format)
+    text = "-" if value is None else f"{value:.3f} ({ends})"
     return f"{text}, {mark}" if mark else text
 
 
