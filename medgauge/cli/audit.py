@@ -35,7 +35,8 @@ OWN_FLAGS = {
     ),
     "second_judge_model": (
         "TEXT",
-        "A second judge, to measure agreement with. It runs where the first does, unless its type or endpoint is given.",
+        "A second judge, to measure agreement with. It runs where the first does, unless its type "
+        "or endpoint is given.",
     ),
     "second_judge_model_type": ("TEXT", "Where the second judge runs, as for --judge_model_type."),
     "second_judge_base_url": ("TEXT", "Its own endpoint, which gets its own key and no other."),

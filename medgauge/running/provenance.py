@@ -100,9 +100,8 @@ def _kind(dataset: Dataset) -> KindInfo:
 def _settings(plan: Plan, dataset: Dataset) -> dict[str, JsonValue]:
     """With the options and roles of this benchmark alone."""
     settings, benchmark = plan.settings, dataset.benchmark
-    roles = {
-        role: _public(own) for role, own in settings.roles.items() if role in plan.participants
-    }
+    used = plan.roles_in(dataset)
+    roles = {role: _public(own) for role, own in settings.roles.items() if role in used}
     options = benchmark.options.model_dump(mode="json", include=set(own_options(type(benchmark))))
     return {**_public(settings), "roles": roles, **options}
 

@@ -21,7 +21,7 @@ def patient(call):
 
 
 def doctor(skilled=True, fails_at=None):
-    """Asks, orders the test that fits the answer, and diagnoses from a result that is not normal."""
+    """Asks, orders the test that fits the answer, and diagnoses from an abnormal result."""
 
     def answer(call):
         turns = call.body["messages"]
