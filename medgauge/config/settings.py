@@ -9,7 +9,7 @@ import os
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
 
 from medgauge.utils.types import Json
 from medgauge.utils.types.records import JUDGE
@@ -40,6 +40,13 @@ def _lower(value: object) -> object:
     return value.lower() if isinstance(value, str) else value
 
 
+def _context_length(value: int) -> int:
+    if value < 1 and value != -1:
+        raise ValueError("should be at least 1, or -1")
+    return value
+
+
+ContextLength = Annotated[int, AfterValidator(_context_length)]
 JsonObject = Annotated[Json, BeforeValidator(_json)]
 Headers = Annotated[dict[str, str], BeforeValidator(_json)]
 PathText = Annotated[str, BeforeValidator(_text)]
@@ -139,8 +146,9 @@ class LocalEngine(_Group):
     adapter: PathText | None = None
     """A PEFT adapter to apply to the checkpoint, as a Hugging Face id or a folder. Default:
     none."""
-    dtype: Literal["float32", "bfloat16", "float16"] | None = None
-    """The precision of the weights. Default: float32 on a CPU, else the checkpoint's."""
+    dtype: Literal["float32", "bfloat16", "float16", "auto"] | None = None
+    """The precision of the weights, where auto lets the engine choose. Default: float32 on a CPU,
+    else the checkpoint's."""
     device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] | None = None
     """Where the model runs: cpu, cuda or cuda:N. Default: all visible GPUs, else the CPU."""
     batch_size: Count | None = None
@@ -157,8 +165,12 @@ class LocalEngine(_Group):
     """The number of GPUs over which vLLM splits one model."""
     gpu_memory_utilization: Annotated[float, Field(gt=0, le=1)] | None = None
     """The share of each GPU's memory that vLLM takes. Default: vLLM's own."""
-    max_model_len: Count | None = None
-    """The context length in tokens. A longer prompt is rejected. Default: the checkpoint's."""
+    max_model_len: ContextLength | None = None
+    """The context length in tokens, or for vLLM -1, the longest that fits in memory. A longer
+    prompt is rejected. Default: the checkpoint's."""
+    chat_template: bool | None = None
+    """Whether the prompt goes through the checkpoint's chat template. False sends plain text, as
+    for a base model. Default: the template, if the checkpoint has one."""
     engine_args: JsonObject = {}
     """Further arguments for the engine, as a JSON object. Default: none."""
     data_parallel_size: Count = 1
