@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from statistics import fmean
 
 from medgauge.metrics.scores import Mean, Metric
+from medgauge.metrics.stats.intervals import in_words
 from medgauge.metrics.stats.paired import difference
 from medgauge.planning.stress import Stress, StressedDataset
 from medgauge.results.rows import Rows
@@ -68,11 +69,11 @@ def stress_notes(effect: StressEffect, temperature: float) -> list[str]:
     """What the terminal shows beside the scores."""
     if effect["difference"] is None:
         return [effect["sentence"]]
-    low, high = ("-" if end is None else f"{end:+.4f}" for end in (effect["low"], effect["high"]))
+    ends = in_words(effect["low"], effect["high"], "{:+.4f}".format)
     flipped = effect["flipped"]
     figures = (
         f"Against {effect['against']}, on {effect['n']:,} items: {effect['score']} "
-        f"{effect['difference']:+.4f} ({low} to {high}, p = {effect['p']:.3g}), and "
+        f"{effect['difference']:+.4f} ({ends}, p = {effect['p']:.3g}), and "
         f"{flipped['value']:.1%} of answers flipped "
         f"({flipped['low']:.1%} to {flipped['high']:.1%})."
     )

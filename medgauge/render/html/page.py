@@ -10,8 +10,7 @@ from operator import itemgetter
 from typing import Literal
 
 from medgauge import __version__
-from medgauge.metrics.scores import Baseline
-from medgauge.metrics.scores import Score
+from medgauge.metrics.scores import Baseline, Score
 from medgauge.metrics.stats.intervals import in_words
 from medgauge.render.html import privacy
 from medgauge.render.html.breakdowns import Breakdown, breakdowns

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from medgauge.metrics.scores import Score
-from medgauge.metrics.stats.paired import Gap
 from medgauge.metrics.stats.intervals import in_words
+from medgauge.metrics.stats.paired import Gap
 from medgauge.results.comparison import Coverage, Section, Sections, label_of, run_summary
 from medgauge.results.types import Result
 from medgauge.utils.types.views import Table, TableRow
