@@ -34,6 +34,7 @@ from medgauge.utils.types import (
 )
 from medgauge.utils.types.rows import Row
 from medgauge.utils.types.samples import Sample
+from medgauge.utils.types.shareable import Shareable
 from medgauge.utils.types.views import Dialogue, Mark, Picture, Table, TableRow, Text, View
 
 __all__ = [
@@ -66,6 +67,7 @@ __all__ = [
     "Row",
     "Rubric",
     "Sample",
+    "Shareable",
     "ShortAnswer",
     "Slides",
     "Table",

@@ -31,6 +31,7 @@ from medgauge.utils.types import (
 from medgauge.utils.types.records import Call
 from medgauge.utils.types.rows import Row
 from medgauge.utils.types.samples import Sample
+from medgauge.utils.types.shareable import Shareable
 from medgauge.utils.types.views import Table, View
 
 _READERS_OF_ROWS = frozenset(["metrics", "reduce", "score_together", "exports", "report_tables"])
@@ -84,6 +85,8 @@ class Benchmark(ABC):
     citation: str = ""
     restricted: bool = False
     """Whether the data must stay on this machine."""
+    shareable_tags: Collection[str] = ()
+    """The tags whose values tell nothing of restricted data, so their breakdowns can be shared."""
     version: int = 1
     """Raised whenever the same replies can get another score."""
     options: Options
@@ -234,7 +237,7 @@ class Benchmark(ABC):
 
     def judge_notes(self, records: Sequence[Record], scorer: str) -> list[str]:
         """What to say of the judge's part. `scorer` names it, or what stood in for it."""
-        return [f"Free-text answers are scored by {scorer}."]
+        return [Shareable(f"Free-text answers are scored by {scorer}.")]
 
     # Show
 
@@ -248,7 +251,10 @@ class Benchmark(ABC):
 
     def methods_phrases(self) -> Sequence[str]:
         """Phrases for the methods paragraph. Default: each option of the kind's own."""
-        return [f"{name} {value}" for name, value in self.comparison_settings().items()]
+        return [
+            (Shareable if isinstance(value, int | float) else str)(f"{name} {value}")
+            for name, value in self.comparison_settings().items()
+        ]
 
     # Compare
 
