@@ -1,11 +1,13 @@
 """Writes the reference pages that follow from the code: `python -m scripts.write_reference`.
 
-A page's text is kept down to its MARK, and all that stands below is written afresh.
+A page's text is kept down to its MARK, and all that stands below is written afresh. The kinds'
+options are also listed for --help.
 """
 
 import argparse
 import importlib
 import inspect
+import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -15,7 +17,8 @@ from medgauge.benchmarks import Benchmark, Hub, Manual, Options
 from medgauge.benchmarks.kinds.prompts import FIELD
 from medgauge.cli import evaluate
 from medgauge.cli.commands import COMMANDS
-from medgauge.config.options import own_options
+from medgauge.cli.flags import KINDS_OPTIONS, flags_of
+from medgauge.config.options import built_in_options, own_options
 from medgauge.metrics.scores import Metric
 from medgauge.metrics.scoring.report_clinical import CLINICAL
 from medgauge.models.families import Family, families
@@ -49,6 +52,11 @@ def codes(names: Iterable[str]) -> str:
 
 
 # flags.md
+
+
+def kinds_options() -> str:
+    flags = [flag._asdict() for flag in flags_of(built_in_options())]
+    return json.dumps(flags, ensure_ascii=False, indent=2) + "\n"
 
 
 def flags_page() -> Iterator[str]:
@@ -295,5 +303,6 @@ def renewed(page: Path) -> str:
 if __name__ == "__main__":
     for problem in catalogue().broken.values():
         print(f"Left out: {problem}", file=sys.stderr)
+    KINDS_OPTIONS.write_text(kinds_options(), encoding="utf-8", newline="\n")
     for page in (DOCS / "reference" / name for name in PAGES):
         page.write_text(renewed(page), encoding="utf-8", newline="\n")

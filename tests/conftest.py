@@ -11,6 +11,34 @@ from tests.support.scripted_server import scripted  # noqa: F401 - a fixture
 
 turn_off_telemetry()
 
+TESTS = Path(__file__).parent
+NEED_TORCH = (
+    *("models/hf", "models/clip", "models/vllm", "models/upstream_servers", "models/replicas"),
+    *("models/test_families_tiny.py", "models/test_real_models.py", "models/test_capabilities.py"),
+    "models/api/test_served.py",
+)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="only the tests that need no model")
+
+
+def pytest_ignore_collect(collection_path, config):
+    """Importing torch alone would take a tenth of the quick tier's time."""
+    if config.getoption("quick") and any(collection_path == TESTS / path for path in NEED_TORCH):
+        return True
+    return None
+
+
+def pytest_collection_modifyitems(config, items):
+    def is_slow(item):
+        marked = any(map(item.get_closest_marker, ("slow", "real_model", "gpu")))
+        return marked or not {"real_data", "browser"}.isdisjoint(item.fixturenames)
+
+    if config.getoption("quick"):
+        config.hook.pytest_deselected(items=[item for item in items if is_slow(item)])
+        items[:] = [item for item in items if not is_slow(item)]
+
 
 @pytest.fixture(autouse=True)
 def _no_keys_and_own_cache(monkeypatch, tmp_path_factory):

@@ -1,10 +1,11 @@
 """Command-line flags, made from the settings and from the options of the kinds."""
 
 import argparse
+import json
 import types
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Literal, NoReturn, Union, get_args, get_origin
+from typing import Annotated, Literal, NamedTuple, NoReturn, Union, get_args, get_origin
 
 from pydantic import SecretStr, TypeAdapter
 from pydantic.fields import FieldInfo
@@ -22,6 +23,18 @@ VALUES: Mapping[object, str] = {
     Path: "FILE",
     SecretStr: "KEY",
 }
+KINDS_OPTIONS = Path(__file__).with_name("kinds_options.json")
+"""Written by scripts/write_reference.py. To import every kind would slow --help by half."""
+
+
+class Flag(NamedTuple):
+    name: str
+    value: str
+    help: str
+
+
+def flags_of(fields: Mapping[str, FieldInfo]) -> list[Flag]:
+    return [Flag(name, f.title or _value(f.annotation), _help(f)) for name, f in fields.items()]
 
 
 class Parser(argparse.ArgumentParser):
@@ -41,7 +54,7 @@ class Parser(argparse.ArgumentParser):
             "--config", metavar="FILE", help="A YAML file of settings. A flag wins over the file."
         )
         for group in GROUPS:
-            self._add_group(group.__doc__ or "", group.model_fields)
+            self._add_group(group.__doc__ or "", flags_of(group.model_fields))
 
     def add_restricted_flag(self) -> None:
         """For the commands that write a report and take no other setting."""
@@ -56,26 +69,25 @@ class Parser(argparse.ArgumentParser):
         )
 
     def add_kinds_options(self) -> None:
-        """Only help needs them. Finding them imports the kinds, and a user's have their own."""
-        from medgauge.config.options import built_in_options
-
-        self._add_group("Options of some benchmarks", built_in_options())
+        """Only help needs them, since the chosen benchmarks say which options a run takes."""
+        listed = json.loads(KINDS_OPTIONS.read_bytes())
+        self._add_group("Options of some benchmarks", (Flag(**flag) for flag in listed))
 
     def format_help(self) -> str:
         if self._takes_options:
             self.add_kinds_options()
         return super().format_help()
 
-    def _add_group(self, title: str, fields: Mapping[str, FieldInfo]) -> None:
+    def _add_group(self, title: str, flags: Iterable[Flag]) -> None:
         group = self.add_argument_group(title)
-        for name, field in fields.items():
-            names = [name, *(other for other, ours in OTHER_SPELLINGS.items() if ours == name)]
-            is_switch = field.annotation is bool
+        for flag in flags:
+            others = (other for other, ours in OTHER_SPELLINGS.items() if ours == flag.name)
+            is_switch = flag.value == VALUES[bool]
             group.add_argument(
-                *(f"--{each}" for each in names),
-                dest=name,
-                help=_help(field),
-                metavar=(field.title or _value(field.annotation)),
+                *(f"--{name}" for name in (flag.name, *others)),
+                dest=flag.name,
+                help=flag.help,
+                metavar=flag.value,
                 nargs="?" if is_switch else None,
                 const="True" if is_switch else None,
             )

@@ -7,13 +7,15 @@ import pytest
 
 from medgauge import benchmarks
 from medgauge.cli import evaluate
+from medgauge.cli.flags import KINDS_OPTIONS
 from medgauge.metrics.answers import read_choice, read_short
 from medgauge.metrics.parsing.points import read_point
 from medgauge.metrics.scoring.report_clinical import CLINICAL
 from medgauge.models.api.engine import DEFAULT_CONCURRENCY
 from medgauge.planning import discovery
 from medgauge.planning.participants import DEFAULT_JUDGE
-from medgauge.planning.plan import FIRST_LIMIT, FIRST_MODEL, REASONING_TOKENS
+from medgauge.planning.plan import FIRST_LIMIT, FIRST_MODEL
+from medgauge.planning.sampling import REASONING_TOKENS
 from medgauge.planning.stress import STRESSES
 from medgauge.results.comparison import Pair, PairedItems, Section
 from medgauge.results.types import Metrics, RunInfo
@@ -45,6 +47,11 @@ def code_in_rows(text):
     """The code spans of the first two cells of each row of a table."""
     rows = (line.split("|")[1:3] for line in text.splitlines() if line.startswith("| "))
     return [[re.findall("`(.+?)`", cell) for cell in row] for row in list(rows)[2:]]
+
+
+def test_help_lists_the_options_that_the_kinds_have():
+    listed = KINDS_OPTIONS.read_text(encoding="utf-8")
+    assert listed == write_reference.kinds_options(), f"Run {COMMAND}"
 
 
 @pytest.mark.parametrize("name", PAGES)
