@@ -6,7 +6,8 @@ from functools import lru_cache, partial
 
 from medgauge.metrics.parsing.options import Options, ends_line
 from medgauge.metrics.parsing.prose import conclusion, leading_mention, only_mention
-from medgauge.metrics.parsing.reply import Reading, addressed, plain
+from medgauge.metrics.parsing.reply import Reading, one_punctuation, plain
+from medgauge.metrics.parsing.run_on import own_answer
 from medgauge.metrics.parsing.stance import Stance
 from medgauge.metrics.parsing.statements import (
     Pick,
@@ -97,7 +98,8 @@ def _by_letters(
 
 
 def _read(reply: str, options: Mapping[str, str], several: bool, cut_off: bool) -> Reading:
-    text = plain(addressed(reply, cut_off))
+    text, cut_off = own_answer(reply, cut_off, options.values())
+    text = one_punctuation(plain(text))
     known = Options(options, several)
     parse = partial(_parse, known)
     conclude = partial(conclusion, options=known, cut_off=cut_off)

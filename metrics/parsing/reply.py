@@ -4,6 +4,8 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
+from medgauge.metrics.parsing.turns import own_turn
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -14,6 +16,7 @@ class Reading:
 
 
 _THINK_TAG = r"(?:seed:)?(?:think|thinking|thought|reasoning|scratchpad)"
+_FORMAT = r"[^<]{0,40}+(?:<\|constrain\|>[^<]{0,40}+)?"
 _THINK_MARKS = [
     (f"<{_THINK_TAG}>", f"</{_THINK_TAG}>"),
     (r"\[THINK\]", r"\[/THINK\]"),
@@ -22,7 +25,8 @@ _THINK_MARKS = [
     (r"<\|START_THINKING\|>", r"<\|END_THINKING\|>(?:\s*+<\|START_RESPONSE\|>)?"),
     ("<unused94>", "<unused95>"),
     (r"<\|channel>thought", r"<channel\|>"),
-    (r"<\|channel\|>analysis<\|message\|>", r"<\|channel\|>final<\|message\|>"),
+    (r"<\|think\|>", r"<\|content\|>"),
+    (r"<\|channel\|>(?:analysis|commentary)", rf"<\|channel\|>final{_FORMAT}<\|message\|>"),
     # What is left of the pair above when a server drops special tokens.
     (r"\A\s*+(?-i:analysis(?=[A-Z]))", "assistantfinal"),
     (r"\A\s*+## Thinking\n", r"\n## Final Response\n"),
@@ -73,6 +77,9 @@ _MAY_HOLD_MARKUP = re.compile(r"[\\<*_$`\r\t\n\u200b\ufeff]|  ")
 _EXPONENT = re.compile(r"(?<=\d)(?=[⁰¹²³⁴-⁹⁻])")
 _FRACTION = re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])")
 _LOOK_ALIKES = str.maketrans("‘’“”‐‒–−⁄", "''\"\"----/")
+_PUNCTUATION = str.maketrans("„«»।۔،؛؟『』", '"""..,;?「」')
+# Marks of text direction, and the optional vowel points of Hebrew and Arabic.
+_UNSPELT = re.compile(r"[\u200e\u200f\u202a-\u202e\u2066-\u2069\u05b0-\u05bd\u064b-\u0652]")
 
 # Only a model caught in a loop writes more than twice this, and it answers near an end.
 _KEPT_AT_EACH_END = 32_000
@@ -81,6 +88,11 @@ _PIECE = re.compile(r".{1,200}[\u0300-\u036f]{0,8}", re.S)
 
 
 def visible(reply: str) -> str:
+    """Return the reply up to the end of its turn, without its think blocks."""
+    return without_thinking(own_turn(reply)[0])
+
+
+def without_thinking(reply: str) -> str:
     """Return the reply without its think blocks, closed or not.
 
     A closing mark with no opening one ends a block that the chat template opened.
@@ -101,7 +113,7 @@ def visible(reply: str) -> str:
 
 
 def addressed(reply: str, cut_off: bool) -> str:
-    """Return the visible reply, or nothing if it was cut off in thinking that has no marks.
+    """Return the reply without thinking, or nothing if it was cut off in unmarked thinking.
 
     A lone word before a stray `</think>` is no train of thought.
     """
@@ -110,7 +122,7 @@ def addressed(reply: str, cut_off: bool) -> str:
         return word[1]
     if cut_off and _THINKS_ALOUD.match(reply) and not _THINK_MARK.search(reply):
         return ""
-    text = visible(reply)
+    text = without_thinking(reply)
     # A last line break shows that the line was finished.
     return text + "\n" if text and cut_off and reply.endswith("\n") else text
 
@@ -136,6 +148,11 @@ def plain(text: str) -> str:
     for pattern, replacement in _MARKUP:
         text = pattern.sub(replacement, text)
     return _LATEX_SYMBOL.sub(lambda name: _LATEX_SYMBOLS.get(name[1], name[0]), text).strip(" ")
+
+
+def one_punctuation(text: str) -> str:
+    """Write every script's stops, commas and quotes alike, and drop marks that spell nothing."""
+    return text if text.isascii() else _UNSPELT.sub("", text).translate(_PUNCTUATION)
 
 
 def _ends(text: str) -> str:

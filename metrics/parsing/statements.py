@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from typing import TypeVar
 
 from medgauge.metrics.parsing.reply import BOX, SHUT, TAG, Reading
+from medgauge.metrics.parsing.run_on import sections
 from medgauge.metrics.parsing.stance import Stance, lead_up, stance
 
 _T = TypeVar("_T")
@@ -91,11 +91,6 @@ _LAST_LETTER = re.compile(r"^(?![-( ]*+[A-Z][.):]).*[.。]\n++(?=\(?[A-Z]\)?\.?\
 _CORRECTION = re.compile(
     r"\b(?:it's|it is|(?:it|that) (?:should|must) be|i meant?|make that)\b|应该?[是为]|改为", re.I
 )
-_NEXT_QUESTION = re.compile(
-    r"\n(?:#+ ?)?(?:(?:(?:next |new )?question|q|problem|问题|题目) ?\d* ?[:.]|(?:human|user)[:\n]"
-    r"|the following (?:are|is a) multiple)",
-    re.I,
-)
 _DECLINED = re.compile(
     rf"[\s{OPENERS}]{{0,8}}(?:none of the\b|not (?:listed|among|available|provided)|unknown\b"
     r"|unclear\b|(?:cannot|can't) be determined|无法)",
@@ -109,8 +104,8 @@ _LOOSE_END = re.compile(
 _QUESTIONED = re.compile(rf"[ {CLOSERS}]{{0,4}}(?:吗|\?)")
 _CLOSED_AT_END = re.compile(rf"[.。\n{CLOSERS}]\Z")
 
-# More of either only come from a model caught in a loop.
-_MOST_CUES, _MOST_QUESTIONS = 200, 4
+# More only come from a model caught in a loop.
+_MOST_CUES = 200
 
 
 def both_ends(found: list[_T]) -> list[_T]:
@@ -127,7 +122,7 @@ def stated(
     text: str, parse: Parser, cut_off: bool, opening: Finder, conclude: Finder
 ) -> Reading | None:
     """Read the statement that stands at the end, else what tentative statements agree on."""
-    for section in _sections(text):
+    for section in sections(text):
         statements = list(_statements(section, parse, cut_off))
         statement = _standing(section, opening(section), statements)
         if not statement and not cut_off and len({one.pick.value for one in statements}) == 1:
@@ -170,15 +165,6 @@ def declined(text: str, place: int) -> Pick | None:
 def nothing(text: str, cut_off: bool) -> Reading:
     """Return the reading of a reply in which no rule found an answer."""
     return Reading(None, "cut_off" if cut_off else "no_answer" if text.strip() else "empty")
-
-
-def _sections(text: str) -> Iterator[str]:
-    """Split the text before each question that it repeats or invents."""
-    start = 0
-    for question in islice(_NEXT_QUESTION.finditer(text), _MOST_QUESTIONS):
-        yield text[start : question.start() + 1]
-        start = question.start() + 1
-    yield text[start:]
 
 
 def _statements(text: str, parse: Parser, cut_off: bool) -> Iterator[Statement]:

@@ -4,7 +4,8 @@ import re
 from functools import partial
 
 from medgauge.metrics.parsing.compare import HAN, normalise
-from medgauge.metrics.parsing.reply import Reading, addressed, fold, plain
+from medgauge.metrics.parsing.reply import Reading, fold, one_punctuation, plain
+from medgauge.metrics.parsing.run_on import own_answer
 from medgauge.metrics.parsing.statements import (
     ADVERBS,
     CLOSERS,
@@ -73,7 +74,8 @@ def yes_or_no(gold: str, question: str = "") -> str | None:
 
 def read_yes_no(reply: str, *, question: str = "", cut_off: bool = False) -> Reading:
     """Return "yes" or "no". With `cut_off`, only a finished statement counts."""
-    text = plain(addressed(reply, cut_off))
+    text, cut_off = own_answer(reply, cut_off, [question])
+    text = one_punctuation(plain(text))
     question = fold(question[-500:])
     parse = partial(_after_cue, question)
     conclude = partial(_closing, question)

@@ -1,0 +1,77 @@
+"""What the clause around an answer says of it, by the words of the language tables.
+
+English and Chinese also have a grammar of their own in the rules, so some tests leave them out.
+"""
+
+import re
+from functools import cache
+
+from medgauge.metrics.parsing.languages import Kind, any_of, pattern, tables, words
+
+_REACH = 240
+_COMMON_ENGLISH = re.compile(r"\b(?:the|with|has|this|it|that|and|likely|would)\b", re.I)
+_OTHER_ALPHABET = re.compile(r"[^\W\dA-Za-z_α-ωµ\u3400-\u9fff]")
+
+
+def in_english_or_chinese(text: str) -> bool:
+    """Tell whether nothing in the letters or the words of a text points to a third language."""
+    return not _OTHER_ALPHABET.search(text) or bool(_COMMON_ENGLISH.search(text))
+
+
+@cache
+def foreign(*kinds: Kind, chinese: bool = True) -> re.Pattern[str]:
+    """Finds a word of these kinds that is not English, nor Chinese unless that is asked for."""
+    codes = [code for code in tables() if chinese or code != "zh"]
+    listed = frozenset().union(*(words(*kinds, language=code) for code in codes))
+    return re.compile(any_of(listed - words(*kinds, language="en")))
+
+
+@cache
+def _break() -> re.Pattern[str]:
+    return re.compile(
+        rf"""
+          (?P<link> {foreign("is").pattern} [,、] | ,\ ? {pattern("that").pattern} )
+        | \.(?!\S) | [\n。;!?,、] | {pattern("but").pattern}
+        | {pattern("and").pattern} (?=\ {pattern("not").pattern})
+        """,
+        re.X,
+    )
+
+
+def clause_before(text: str, place: int, floor: int = 0) -> str:
+    """Return the words of the clause that come before a place."""
+    start = max(floor, place - _REACH)
+    ends = [found.end() for found in _break().finditer(text, start, place) if not found["link"]]
+    return text[ends[-1] if ends else start : place]
+
+
+def clause_after(text: str, place: int, ceiling: int | None = None) -> str:
+    """Return the rest of the clause, with the mark or the conjunction that ends it."""
+    end = min(place + _REACH, len(text) if ceiling is None else ceiling)
+    last = next((found for found in _break().finditer(text, place, end) if not found["link"]), None)
+    clause = text[place : last.end() if last else end]
+    others = pattern("other").search(clause)
+    return clause[: others.start()] if others else clause
+
+
+def denies(clause: str) -> bool:
+    """Tell whether a clause holds a negation, or calls something wrong."""
+    found = {word.lower() for word in pattern("not", "wrong").findall(clause)}
+    for code, table in tables().items() if found else ():
+        harmless = found.intersection(table.get("false_friends", []))
+        if harmless and re.search(any_of(words("is", "answer", language=code)), clause, re.I):
+            found -= harmless
+    return bool(found)
+
+
+def calls_wrong(clause: str) -> bool:
+    """Tell "is wrong" and "is not the answer" from a negation that only states a fact."""
+    return bool(
+        pattern("wrong").search(clause)
+        or (pattern("answer", "right").search(clause) and denies(clause))
+    )
+
+
+def has_only(clause: str, *kinds: Kind) -> bool:
+    """Tell whether a clause has no words but those of these kinds."""
+    return not re.search(r"[^\W\d]", pattern(*kinds).sub("", clause))
