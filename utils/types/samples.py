@@ -26,6 +26,7 @@ class Sample:
     form: how the question is asked and read. A kind fills it in when it is left out.
     language: of the prompt, "en" or "zh".
     data: JSON values that a kind needs to solve or score, such as steps or rubrics.
+    former_ids: other ids under which its replies may be saved.
     """
 
     question: str
@@ -39,6 +40,7 @@ class Sample:
     language: str
     data: Mapping[str, Any]
     gold: Any
+    former_ids: tuple[str, ...]
     _hash: str = field(init=False, repr=False, compare=False)
 
     def __init__(
@@ -55,6 +57,7 @@ class Sample:
         language: str = "en",
         data: Mapping[str, Any] | None = None,
         gold: JsonValue = None,
+        former_ids: Iterable[str] = (),
     ) -> None:
         self.question = _text(question)
         self.options = _lettered(options)
@@ -67,6 +70,7 @@ class Sample:
         self.language = language
         self.data = data or {}
         self.gold = gold
+        self.former_ids = tuple(former_ids)
         self._hash = ""
 
     def content_hash(self) -> str:
