@@ -22,6 +22,7 @@ from medgauge.metrics.stats.summary import Summary, extended
 from medgauge.utils.errors import CallFailed, DataError, SettingsError
 from medgauge.utils.types import (
     Chat,
+    Message,
     Outcome,
     Record,
     Replies,
@@ -120,7 +121,11 @@ class Questions(Benchmark):
     async def solve(self, sample: Sample, model: Chat) -> Replies:
         template = template_name(sample.form, sample.language)
         text = self.prompt(template, question=sample.question, options=_listed(sample.options))
-        return [await model.ask(self.turn(text, sample.images), choices=sample.options)]
+        return [await model.ask(*self.messages(sample, text), choices=sample.options)]
+
+    def messages(self, sample: Sample, prompt: str) -> Sequence[Message]:
+        """The chat that asks the question."""
+        return [self.turn(prompt, sample.images)]
 
     async def score(self, sample: Sample, replies: Replies, judge: Chat | None) -> Outcome:
         reply = replies[-1]
