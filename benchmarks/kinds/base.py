@@ -34,7 +34,7 @@ from medgauge.utils.types.samples import Sample
 from medgauge.utils.types.shareable import Shareable
 from medgauge.utils.types.views import Table, View
 
-_READERS_OF_ROWS = frozenset(["metrics", "reduce", "score_together", "exports", "report_tables"])
+_READERS_OF_ROWS = frozenset(["metrics", "reduce", "exports", "report_tables"])
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ class Benchmark(ABC):
     """Breakdowns that MedEvalKit's metrics.json has, as {its key: our tag}."""
 
     brief_rows: bool = False
-    """Whether summing up does without the BULKY keys of a row, which can then wait on disk."""
+    """Whether summing up changes no row and reads no BULKY key, so that rows can wait on disk."""
 
     folder: Path
     """Where the files are. It is set before `rows` is called."""
@@ -133,6 +133,8 @@ class Benchmark(ABC):
     @classmethod
     def reads_whole_rows(cls) -> bool:
         """`brief_rows` cannot vouch for a method that a subclass has written since."""
+        if cls.score_together is not Benchmark.score_together:  # It writes to the rows.
+            return True
         for base in cls.__mro__:
             if "brief_rows" in vars(base):
                 return not cls.brief_rows

@@ -12,7 +12,10 @@ from medgauge.utils.types.records import BULKY
 
 
 class Rows:
-    """`records` are plain dicts. With `brief` they lack the BULKY keys, which `whole` adds."""
+    """`records` are plain dicts.
+
+    With `brief`, a row is final when it is added, and its record is a copy without the BULKY keys.
+    """
 
     def __init__(self, records: Iterable[Record] = (), *, brief: bool = False) -> None:
         self.records: list[Record] = []
@@ -37,10 +40,14 @@ class Rows:
         if self._spool is None:
             return self.records[index]
         stored: Record = json.loads(self._spool.get(self._places[index]))
-        return stored | self.records[index]
+        return stored
 
     def each_whole(self) -> Iterator[Record]:
         return map(self.whole, range(len(self.records)))
+
+    def lines(self) -> Iterator[bytes]:
+        """Each whole row as JSON."""
+        return map(self._spool.get, self._places) if self._spool else map(json_line, self.records)
 
     def sort_by_item(self, ids: Iterable[str]) -> None:
         """Into the order of these ids, with an item's repeats together."""

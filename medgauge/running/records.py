@@ -22,8 +22,8 @@ def make_record(
     requests, replies = conversation.requests(MODEL), conversation.replies(MODEL)
     last = replies[-1] if replies else None
     transcript = conversation.transcript()
-    others = {role: conversation.replies(role) for role in conversation.sampling if role != MODEL}
-    spent = {role: _tokens(said) for role, said in others.items() if said}
+    others = (role for role in conversation.sampling if role != MODEL)
+    spent = {role: _tokens(said) for role in others if (said := conversation.replies(role))}
     always: Record = {
         "id": sample.id,
         "repeat": conversation.repeat,
@@ -60,7 +60,8 @@ def make_record(
 
 
 def _tokens(replies: Sequence[Reply]) -> Tokens:
-    return {
-        "prompt": sum(reply.prompt_tokens for reply in replies),
-        "completion": sum(reply.completion_tokens for reply in replies),
-    }
+    tokens: Tokens = {"prompt": 0, "completion": 0}
+    for reply in replies:
+        tokens["prompt"] += reply.prompt_tokens
+        tokens["completion"] += reply.completion_tokens
+    return tokens

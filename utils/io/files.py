@@ -36,9 +36,13 @@ def write_json(path: Path, value: object) -> None:
 
 
 def write_json_list(path: Path, values: Iterable[object]) -> None:
+    write_as_json_list(path, map(json_line, values))
+
+
+def write_as_json_list(path: Path, lines: Iterable[bytes]) -> None:
     """One line for each item, which keeps a long list quick to write, to read and to search."""
-    lines = ((b",\n" if number else b"\n") + json_line(v) for number, v in enumerate(values))
-    write_bytes(path, chain([b"["], lines, [b"\n]\n"]))
+    items = ((b",\n" if number else b"\n") + line for number, line in enumerate(lines))
+    write_bytes(path, chain([b"["], items, [b"\n]\n"]))
 
 
 def json_line(value: object) -> bytes:

@@ -2,15 +2,21 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
-_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+
+def digester(as_json: Callable[[object], object] | None = None) -> Callable[[object], str]:
+    """SHA-256 of a JSON value. Saved replies are found by it, so its form must never change.
+
+    `as_json` stands in for each part that is no JSON value.
+    """
+    encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=as_json).encode
+    return lambda value: hashlib.sha256(encode(value).encode()).hexdigest()
 
 
-def digest(value: object) -> str:
-    """SHA-256 of a JSON value. Saved replies are found by it, so its form must never change."""
-    return hashlib.sha256(_canonical(value).encode()).hexdigest()
+digest = digester()
 
 
 def file_digest(path: Path) -> str:

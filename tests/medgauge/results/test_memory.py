@@ -108,14 +108,14 @@ def test_a_changed_copy_of_a_sample_has_its_own_hash():
 
 @repeatable
 @given(st.dictionaries(st.sampled_from(["tags", "scores", "prompt", "response", "x"]), VALUES))
-def test_a_row_comes_back_whole_with_what_was_written_to_its_brief(row):
+def test_a_row_comes_back_whole_from_its_brief(row):
     row = {"id": "a", "repeat": 0, "scores": {}, **row}
     rows = Rows([row], brief=True)
     (brief,) = rows.records
     assert (type(brief), brief.keys()) == (dict, row.keys() - {"prompt", "response"})
     assert rows.whole(0) == row
-    brief["scores"], brief["prompt"] = {"new": 0.5}, "another"
-    assert rows.whole(0) == row | {"scores": {"new": 0.5}, "prompt": "another"}
+    rows.add({"id": "b"})
+    assert [json.loads(line) for line in rows.lines()] == [row, {"id": "b"}]
 
 
 def test_a_loader_that_sums_up_in_its_own_way_gets_whole_rows():
@@ -133,8 +133,14 @@ def test_a_loader_that_sums_up_in_its_own_way_gets_whole_rows():
     class Plain(MultipleChoice):
         pass
 
-    kinds = (Benchmark, OwnMetrics, Mixed, Plain)
-    assert [kind.reads_whole_rows() for kind in kinds] == [True, True, True, False]
+    class Rescoring(MultipleChoice):
+        brief_rows = True
+
+        def score_together(self, records):
+            records[0]["scores"] = {}
+
+    kinds = (Benchmark, OwnMetrics, Mixed, Rescoring, Plain)
+    assert [kind.reads_whole_rows() for kind in kinds] == [True, True, True, True, False]
 
 
 @pytest.mark.parametrize("indent", ["ours", None, 0, 2])
