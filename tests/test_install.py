@@ -48,7 +48,14 @@ def test_an_install_runs_the_main_job_outside_the_checkout(checkout, tmp_path, r
     if route == "wheel":
         run(sys.executable, "-m", "build", "--outdir", tmp_path, checkout)
         (what,) = tmp_path.glob("*.whl")
-        claimed = {name.partition("/")[0] for name in zipfile.ZipFile(what).namelist()}
+        packed = zipfile.ZipFile(what).namelist()
+        sources = {
+            Path(folder, file).relative_to(checkout).as_posix()
+            for folder, _, files in os.walk(checkout / "medgauge", followlinks=True)
+            for file in files
+        }
+        assert {name for name in packed if name.startswith("medgauge/")} == sources
+        claimed = {name.partition("/")[0] for name in packed}
         assert {name for name in claimed if not name.endswith(".dist-info")} == {"medgauge"}
     run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", what)
     # The dependencies are borrowed. An editable medgauge among them is not, as it needs a hook.

@@ -3,23 +3,11 @@
 import re
 import subprocess
 import sys
-import tomllib
 
 from medgauge.planning.discovery import catalogue
 from tests.support import ROOT
 
 TOP_FOLDERS = ("medgauge", "benchmarks", "metrics", "models", "utils")
-
-
-def test_every_package_is_installed():
-    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    folders = {
-        file.parent.relative_to(ROOT).parts
-        for top in TOP_FOLDERS
-        for file in (ROOT / top).rglob("__init__.py")
-    }
-    present = {".".join(p if p[0] == "medgauge" else ("medgauge", *p)) for p in folders}
-    assert set(listed) == present
 
 
 def test_a_loader_and_the_runner_stay_small():
