@@ -1,0 +1,40 @@
+"""A smaller view of an image."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from medgauge.utils.io.hashing import digest
+from medgauge.utils.media.references import Image
+
+if TYPE_CHECKING:
+    import PIL.Image
+
+
+class Resized(Image):
+    __slots__ = ("_size", "original")
+
+    def __init__(self, original: Image, size: tuple[int, int]) -> None:
+        self.original, self._size, self.name = original, size, original.name
+
+    def digest(self) -> str:
+        return digest([self.original.digest(), "resized", self._size])
+
+    def exists(self) -> bool:
+        return self.original.exists()
+
+    def size(self) -> tuple[int, int]:
+        return self._size
+
+    def load(self) -> PIL.Image.Image:
+        import PIL.Image
+
+        return self.original.load().resize(self._size, PIL.Image.Resampling.LANCZOS)
+
+
+def scaled(image: Image, factor: float) -> Image:
+    """With each side at most so many times as long. It is never enlarged."""
+    if factor >= 1:
+        return image
+    width, height = image.size()
+    return Resized(image, (max(1, int(width * factor)), max(1, int(height * factor))))
