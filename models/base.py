@@ -42,6 +42,8 @@ class ModelSpec:
     ambient_key: bool = True
     """Whether the provider's usual key variable may stand in for `api_key`."""
     key_flag: str = "--api_key"
+    flag_form: str = "--{}"
+    """How the user writes any other setting of this model, for messages."""
     concurrency: int | None = None
     timeout: float = 600.0
     options: EngineOptions = field(default_factory=EngineOptions)

@@ -1,10 +1,12 @@
 import os
 import shutil
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
 from medgauge import cli
+from medgauge.planning import default_judge
 from medgauge.utils.io.hub import turn_off_telemetry
 from tests.support import FaultServer, Run, flags
 from tests.support.scripted_server import scripted  # noqa: F401 - a fixture
@@ -46,6 +48,12 @@ def _no_keys_and_own_cache(monkeypatch, tmp_path_factory):
         if name.endswith("_API_KEY") or name.startswith(("OPENAI_", "AZURE_OPENAI_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("MEDGAUGE_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
+@pytest.fixture(autouse=True)
+def _first_default_judge(monkeypatch):
+    """So that no test depends on the day on which it runs."""
+    monkeypatch.setattr(default_judge, "today", lambda: default_judge.FIRST_ENDS - timedelta(1))
 
 
 @pytest.fixture(scope="session")

@@ -33,6 +33,10 @@ class CallFailed(MedgaugeError):
         self.last_reply = last_reply
 
 
+class RequestRefused(CallFailed):
+    """An endpoint turned this request down for a reason that says nothing about the model."""
+
+
 class TransientError(MedgaugeError):
     """An engine's word that the same call may succeed later."""
 
@@ -51,6 +55,11 @@ class Unreachable(TransientError):
 
 class RunStopped(MedgaugeError):
     """No further call can succeed: a wrong key, an exhausted quota, a full disk."""
+
+    def __init__(self, message: str, *, rerun_may_help: bool = False) -> None:
+        super().__init__(message)
+        self.rerun_may_help = rerun_may_help
+        """Whether the cause lies outside the command, as an outage does."""
 
 
 def list_problems(heading: str, problems: Sequence[str]) -> str:

@@ -16,8 +16,11 @@ from medgauge.utils.types.records import JUDGE
 from medgauge.utils.types.values import Amount, Count, Names, Positive
 
 OTHER_SPELLINGS = {"judge_gpt_model": "judge_model", "openai_api_key": "api_key"}
-SECRETS = ("api_key", "judge_api_key", "extra_headers", "roles")
-"""Settings whose values no message shows."""
+SECRETS = (
+    *("api_key", "base_url", "extra_body", "extra_headers", "engine_args", "roles"),
+    *("judge_api_key", "judge_base_url", "judge_extra_body", "judge_extra_headers"),
+)
+"""Settings that can hold a key, so that no message shows their values."""
 
 
 def setting_name(typed: str) -> str:
@@ -110,8 +113,9 @@ class Generation(_Group):
     """Generation"""
 
     max_new_tokens: Count | None = None
-    """The token limit of a reply. Raise it for a model that thinks without being asked. Default:
-    the benchmark's own, such as 512 for questions, or 8192 with --reasoning."""
+    """The token limit of a reply. Default: the benchmark's own, such as 512 for questions, or
+    8192 with --reasoning. A reply that the default cuts off too early is asked for again, with
+    up to 32768."""
     temperature: Amount = 0.0
     """The sampling temperature, where 0 is greedy decoding."""
     top_p: Annotated[float, Field(gt=0, le=1)] = 1.0
@@ -155,8 +159,9 @@ class LocalEngine(_Group):
     """The most requests in a batch. Default: the engine chooses, which for transformers is as many
     as fit a token budget."""
     max_pixels: Count | None = None
-    """The largest image area that a Qwen-style processor keeps. For an API, it only tells
-    --coordinates resized how the server resizes. Default: the processor's own."""
+    """The largest image area that a Qwen-style processor keeps. For an API, larger images are
+    shrunk to it, except where points are asked for: there it tells --coordinates resized how the
+    server resizes. Default: the processor's own, or full size."""
     trust_remote_code: bool = False
     """Allow the checkpoint's own Python code to run."""
     use_vllm: bool = False
@@ -214,13 +219,13 @@ class Judging(_Group):
     """The judge and other roles"""
 
     use_llm_judge: bool = False
-    """Have a judge review the free-text answers that are not an exact match, and grade rubrics."""
+    """Have a judge review the free-text answers that the rules do not accept, and grade rubrics."""
     judge_model_type: JudgeType = "openai"
     """The judge's provider. openai is any compatible endpoint, and local is a checkpoint, which
     loads once a local tested model has answered and been freed."""
     judge_model: PathText | None = None
-    """The judge's id at its endpoint, or its checkpoint. Default: gpt-4.1-2025-04-14 for the type
-    openai. The other types need one."""
+    """The judge's id at its endpoint, or its checkpoint. Default, for the type openai only:
+    gpt-4.1-2025-04-14 before 2027-01-14, and then gpt-6-luna with reasoning off."""
     judge_base_url: str | None = None
     """The judge's own endpoint, which gets --judge_api_key and no other key. Default: --base_url,
     else the provider's."""
@@ -228,7 +233,17 @@ class Judging(_Group):
     """The judge's own key, which can also be set as MEDGAUGE_JUDGE_API_KEY. Default: the model's
     key where both share an endpoint, else the provider's usual variable."""
     judge_max_new_tokens: Count = 2048
-    """The token limit of the judge's reply."""
+    """The token limit of the judge's reply. Unless it is set, a judge that is cut off while it
+    thinks is asked again with a larger one."""
+    judge_extra_body: JsonObject = {}
+    """A JSON object that is merged into each request to the judge. Default: --extra_body if the
+    tested model is not an API, else none."""
+    judge_extra_headers: Headers = Field(default={}, repr=False)
+    """Further HTTP headers for the judge, as a JSON object. Default: --extra_headers where both
+    share an endpoint, else none."""
+    judge_max_pixels: Count | None = None
+    """The area to which larger images are shrunk for an API judge, in a benchmark that shows it
+    images. Default: full size."""
     roles: dict[str, ModelSettings] = {}
     """The model of each further role that a benchmark has, as JSON: {"patient": {"model_path":
     "..."}}. A role, the judge included, accepts every flag that describes a model, and inherits

@@ -3,7 +3,7 @@
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
@@ -11,17 +11,19 @@ from pathlib import Path
 from pydantic import SecretStr
 
 from medgauge.config.settings import ModelSettings, Settings
+from medgauge.models.api.engine import OpenAIModel
 from medgauge.models.base import EngineOptions, Model, ModelFunction, ModelSpec
 from medgauge.models.catalogue import check_options, engine_of, family_of, open_model
 from medgauge.models.custom.file import FileModel, family_for, find_file
 from medgauge.models.families import Family
+from medgauge.planning import default_judge
 from medgauge.utils.errors import SettingsError
 from medgauge.utils.extras import require_extra
+from medgauge.utils.types import JsonValue
 from medgauge.utils.types.records import JUDGE
 
 log = logging.getLogger(__name__)
 
-DEFAULT_JUDGE = "gpt-4.1-2025-04-14"
 VLLM_OPTIONS = ("tensor_parallel_size", "gpu_memory_utilization", "max_model_len", "engine_args")
 
 
@@ -31,6 +33,19 @@ class Participant:
 
     model: Model
     settings: ModelSettings
+    max_pixels: int | None = None
+    """To which its images are shrunk. A local engine leaves that to its processor."""
+    may_raise_limit: bool = False
+    """Whether its token limit is a default, which the user has not chosen."""
+    former: "Participant | None" = None
+    """The default judge that this one has replaced."""
+
+
+def _participant(model: Model, settings: ModelSettings, *, own_limit: bool) -> Participant:
+    if not isinstance(model, OpenAIModel):
+        return Participant(model, settings, None, not own_limit)
+    own_limit |= model.parameters.has_own_limit
+    return Participant(model, settings, settings.max_pixels, not own_limit)
 
 
 def choose_gpus(settings: Settings) -> None:
@@ -51,7 +66,7 @@ def tested_model(settings: Settings, function: ModelFunction | None) -> tuple[Pa
     model, family = _open(spec, settings, partial(_meant_for_the_judge, settings))
     if settings.base_url and not is_api:
         raise SettingsError("Nothing would use --base_url. For an API, add --model_name OpenAI.")
-    return Participant(model, settings), family
+    return _participant(model, settings, own_limit=bool(settings.max_new_tokens)), family
 
 
 def role_model(role: str, settings: ModelSettings) -> Participant:
@@ -60,6 +75,7 @@ def role_model(role: str, settings: ModelSettings) -> Participant:
         _spec(settings, settings.model_name, settings.model_path),
         ambient_key=not settings.base_url,
         key_flag=f"api_key under {role} in --roles",
+        flag_form=f"{{}} under {role} in --roles",
     )
     try:
         if settings.base_url and not settings.model_name:
@@ -67,7 +83,7 @@ def role_model(role: str, settings: ModelSettings) -> Participant:
         model, _ = _open(spec, settings, lambda family: ())
     except SettingsError as error:
         raise SettingsError(f"--roles, {role}: {error}") from error
-    return Participant(model, settings)
+    return _participant(model, settings, own_limit=bool(settings.max_new_tokens))
 
 
 def _open(
@@ -77,7 +93,7 @@ def _open(
     family = family_for(file) if file else family_of(spec)
     names = {option.name for option in fields(EngineOptions)}.difference(not_its_own(family))
     if family.provider or file or spec.function:
-        # Here --max_pixels describes someone else's resizing, which only a benchmark may need.
+        # These have no processor of ours to give it to.
         names.remove("max_pixels")
     make = partial(_file_model, file=file) if file else partial(open_model, family=family)
     return _placed(make, replace(spec, options=_options(settings, names)), family, settings), family
@@ -117,32 +133,64 @@ def _meant_for_the_judge(settings: Settings, family: Family) -> Iterator[str]:
 
 def judge_model(settings: Settings, tested: Family | None) -> Participant:
     if JUDGE in settings.roles:
+        _refuse_api_flags(settings, "--roles describes the judge")
         return role_model(JUDGE, settings.roles[JUDGE])
-    own = ModelSettings(
-        max_new_tokens=settings.judge_max_new_tokens, max_retries=settings.max_retries
-    )
-    return Participant(_judge_by_flags(settings, tested), own)
+    if settings.judge_model or settings.judge_model_type != "openai":
+        return _judge(settings, tested, settings.judge_model, {})
+    default, first = default_judge.announced(), default_judge.FIRST
+    judge = _judge(settings, tested, default.model, default.extra_body)
+    if settings.base_url and tested and tested.provider and not settings.judge_base_url:
+        log.warning(
+            "Warning: the judge %s is asked at the model's own --base_url. A server that "
+            "ignores model ids would judge itself. Set --judge_base_url, or --judge_model.",
+            default.model,
+        )
+    if default is first:
+        return judge
+    return replace(judge, former=_judge(settings, tested, first.model, first.extra_body))
 
 
-def _judge_by_flags(settings: Settings, tested: Family | None) -> Model:
-    kind = settings.judge_model_type
-    path = settings.judge_model or (DEFAULT_JUDGE if kind == "openai" else None)
+def _judge(
+    settings: Settings, tested: Family | None, path: str | None, body: Mapping[str, JsonValue]
+) -> Participant:
+    """`body` is what this judge needs in each request, unless the user says otherwise."""
     if not path:
-        raise SettingsError(f"A judge of the type {kind} needs --judge_model.")
-    if kind == "local":
-        names = {"trust_remote_code", *(VLLM_OPTIONS if settings.use_vllm else ["device"])}
-        if tested and "vllm" in tested.engines:
-            names.discard("engine_args")  # They describe the tested checkpoint.
-        spec = ModelSpec(None, path, options=_options(settings, names), use_vllm=settings.use_vllm)
+        raise SettingsError(f"A judge of the type {settings.judge_model_type} needs --judge_model.")
+    if settings.judge_model_type == "local":
+        spec = _local_judge(settings, path, tested)
     else:
         spec = _api_judge(settings, path, tested.provider if tested else None)
-    return open_model(spec, family_of(spec))
+        options = replace(spec.options, extra_body={**body, **spec.options.extra_body})
+        spec = replace(spec, options=options)
+    own = ModelSettings(
+        max_new_tokens=settings.judge_max_new_tokens,
+        max_retries=settings.max_retries,
+        max_pixels=settings.judge_max_pixels,
+    )
+    own_limit = "judge_max_new_tokens" in settings.model_fields_set
+    return _participant(open_model(spec, family_of(spec)), own, own_limit=own_limit)
+
+
+def _refuse_api_flags(settings: Settings, why: str) -> None:
+    for name in ("judge_extra_body", "judge_extra_headers", "judge_max_pixels"):
+        if getattr(settings, name):
+            raise SettingsError(f"{why}, so leave out --{name}.")
+
+
+def _local_judge(settings: Settings, path: str, tested: Family | None) -> ModelSpec:
+    _refuse_api_flags(settings, "A local judge is not an API")
+    names = {"trust_remote_code", *(VLLM_OPTIONS if settings.use_vllm else ["device"])}
+    if tested and "vllm" in tested.engines:
+        names.discard("engine_args")  # They describe the tested checkpoint.
+    return ModelSpec(None, path, options=_options(settings, names), use_vllm=settings.use_vllm)
 
 
 def _api_judge(settings: Settings, path: str, tested_provider: str | None) -> ModelSpec:
     """The judge gets the model's key and headers only where it shares the model's endpoint."""
     kind = settings.judge_model_type
-    spec = _spec(settings, kind, path)
+    body, headers = settings.judge_extra_body, settings.judge_extra_headers
+    options = EngineOptions(extra_body=body, extra_headers=headers)
+    spec = replace(_spec(settings, kind, path), options=options, flag_form="--judge_{}")
     own = replace(spec, api_key=_reveal(settings.judge_api_key), key_flag="--judge_api_key")
     if settings.judge_base_url:
         return replace(own, base_url=settings.judge_base_url, ambient_key=False)
@@ -153,14 +201,10 @@ def _api_judge(settings: Settings, path: str, tested_provider: str | None) -> Mo
             "--judge_api_key would go to the model's --base_url. Say where it belongs with "
             "--judge_base_url."
         )
-    if settings.base_url and tested_provider and not settings.judge_model:
-        log.warning(
-            "Warning: the judge %s is asked at the model's own --base_url. A server that "
-            "ignores model ids would judge itself. Set --judge_base_url, or --judge_model.",
-            path,
-        )
-    body = {} if tested_provider else settings.extra_body
-    options = EngineOptions(extra_body=body, extra_headers=settings.extra_headers)
+    options = EngineOptions(
+        extra_body=({} if tested_provider else settings.extra_body) | body,
+        extra_headers=settings.extra_headers | headers,
+    )
     return replace(own if own.api_key else spec, options=options)
 
 

@@ -22,3 +22,8 @@ def sampling_of(role: str, who: Participant, benchmark: Benchmark, settings: Set
         own.repetition_penalty,
         settings.seed,
     )
+
+
+def sizes_its_images(benchmark: Benchmark) -> bool:
+    """A kind that reads --max_pixels itself, as for points, gets its images sent as they are."""
+    return "max_pixels" in type(benchmark.options).model_fields

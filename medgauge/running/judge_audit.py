@@ -12,9 +12,11 @@ from medgauge.analysis.judge_audit.types import Audit
 from medgauge.benchmarks import Options
 from medgauge.benchmarks.kinds.base import Benchmark, MarksAnswers
 from medgauge.calls.caller import Caller
+from medgauge.calls.claims import Share
 from medgauge.calls.store import CallStore
 from medgauge.config.settings import Settings
 from medgauge.metrics.scores import Metric
+from medgauge.models.api.secrets import public_identity
 from medgauge.planning.participants import Participant
 from medgauge.planning.sampling import sampling_of
 from medgauge.results.layout import AUDIT, CALLS
@@ -33,7 +35,7 @@ Verdicts = dict[str, list[Record]]
 
 
 class _Scripted(Benchmark):
-    """Gives set answers to a benchmark's judge, past the exact match that would spare it some."""
+    """Gives set answers to a benchmark's judge, past the rules that would spare it some."""
 
     def __init__(self, marker: MarksAnswers, cases: Mapping[str, Case]) -> None:
         super().__init__(Options())
@@ -68,11 +70,12 @@ async def _judge_cases(
     records: dict[int, Record] = {}
     # The judge stands in for the model too, which is never asked.
     callers, samplings = {MODEL: judge, JUDGE: judge}, {MODEL: sampling, JUDGE: sampling}
+    share = Share(subject.dataset.name)
     with progress(subject.dataset.name, len(cases), [judge.limiter], scoring=False) as advance:
         for places in rounds.values():
             batch = {item: cases[place] for item, place in places.items()}
             samples = [case.sample for case in batch.values()]
-            job = loop.Job(_Scripted(subject.marker, batch), samples, 1, samplings)
+            job = loop.Job(_Scripted(subject.marker, batch), samples, 1, samplings, share=share)
             done = await loop.run(job, callers, lambda attempt: advance(attempt.record))
             records |= zip(places.values(), done.records, strict=True)
     return [records[place] for place in range(len(cases))]
@@ -123,12 +126,12 @@ def save_audit(
         "data": dataset.provenance,
         "seed": settings.seed,
         "prompt": dataset.benchmark.prompts["judge"],
-        "judge": judges[0].model.identity,
+        "judge": public_identity(judges[0].model.identity),
         "cases": rows,
     }
     audit["warnings"] += subject.warnings
     for second in judges[1:]:
-        audit["second_judge"] = second.model.identity
+        audit["second_judge"] = public_identity(second.model.identity)
     path = output / AUDIT / f"{dataset.name}.json"
     # A mistyped key or address must not wipe out a good audit.
     if not path.exists() or any(row["accepted"] is not None for row in rows):

@@ -1,7 +1,7 @@
 """run.json: how a result came about, with no secret in it."""
 
 import platform
-import re
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -12,10 +12,17 @@ from medgauge import __version__
 from medgauge.benchmarks import Benchmark
 from medgauge.config.options import own_options
 from medgauge.config.settings import SECRETS, ModelSettings
-from medgauge.models.api.endpoints import public_url
+from medgauge.models.api.secrets import (
+    public_identity,
+    public_json,
+    public_url,
+    without_credentials,
+)
 from medgauge.models.base import Identity
 from medgauge.planning.loading import Dataset
+from medgauge.planning.participants import Participant
 from medgauge.planning.plan import Plan
+from medgauge.planning.sampling import sizes_its_images
 from medgauge.results.types import FORMAT, BenchmarkInfo, KindInfo, RunInfo, Setup
 from medgauge.utils.io.hashing import digest
 from medgauge.utils.types import JsonValue
@@ -25,9 +32,12 @@ PACKAGES = (
     *("torch", "transformers", "peft", "vllm", "open_clip_torch", "openai"),
     *("pillow", "pydicom", "numpy", "scipy", "nltk", "rouge-score", "pycocoevalcap", "radeval"),
 )
-SECRET_ARGUMENT = re.compile(
-    r"api.?key|secret|password|authorization|^((hf|access|auth|use_auth).?)?token$", re.IGNORECASE
-)
+SHOWN_AS: Mapping[str, Callable[[Any], JsonValue]] = {
+    "base_url": public_url,
+    "extra_body": public_json,
+    "engine_args": public_json,
+    "extra_headers": sorted,
+}
 
 
 def run_info(plan: Plan, dataset: Dataset, seconds: float) -> RunInfo:
@@ -39,10 +49,14 @@ def run_info(plan: Plan, dataset: Dataset, seconds: float) -> RunInfo:
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "seconds": round(seconds, 3),
         "data": dataset.provenance,
-        **_hidden(setup),
-        "kind": _hidden(_kind(dataset)),
+        **setup,
+        "benchmark": without_credentials(setup["benchmark"]),
+        "model": public_identity(setup["model"]),
+        "judge": setup["judge"] and public_identity(setup["judge"]),
+        "roles": {role: public_identity(who) for role, who in setup["roles"].items()},
+        "kind": without_credentials(_kind(dataset)),
         "users_prompts": sorted(benchmark.users_prompts & benchmark.prompts_used),
-        "settings": _hidden(_settings(plan, dataset)),
+        "settings": _settings(plan, dataset),
         "packages": _versions(),
     }
     return cast(RunInfo, run)
@@ -52,6 +66,7 @@ def _setup(plan: Plan, dataset: Dataset) -> Setup:
     benchmark, samples, sampling = dataset.benchmark, dataset.samples, plan.sampling(dataset)
     items = [[sample.id, sample.content_hash()] for sample in samples]
     images = [image.digest() for sample in samples for image in sample.images if image.exists()]
+    tested = plan.participants[MODEL]
     others: dict[str, Identity] = {}
     for role, each in plan.roles_in(dataset).items():
         if role != MODEL:
@@ -60,7 +75,7 @@ def _setup(plan: Plan, dataset: Dataset) -> Setup:
                 "sampling": asdict(sampling[role]),
                 **({"system_prompt": prompt} if prompt else {}),
             }
-            others[role] = {**each.model.identity, **asked}
+            others[role] = {**_identity(each, each.max_pixels), **asked}
     about = {
         "name": benchmark.name,
         "version": benchmark.version,
@@ -75,13 +90,17 @@ def _setup(plan: Plan, dataset: Dataset) -> Setup:
             "repeats": plan.settings.test_times,
             "sha256": digest([items, images]),
         },
-        "model": plan.model.identity,
+        "model": _identity(tested, None if sizes_its_images(benchmark) else tested.max_pixels),
         "sampling": asdict(sampling[MODEL]),
         "judge": others.pop(JUDGE, None),
         "roles": others,
         "system_prompt": plan.settings.system_prompt,
         "prompts": benchmark.prompts,
     }
+
+
+def _identity(who: Participant, max_pixels: int | None) -> Identity:
+    return {**who.model.identity, "max_pixels": max_pixels} if max_pixels else who.model.identity
 
 
 def _kind(dataset: Dataset) -> KindInfo:
@@ -103,24 +122,19 @@ def _settings(plan: Plan, dataset: Dataset) -> dict[str, JsonValue]:
     used = plan.roles_in(dataset)
     roles = {role: _public(own) for role, own in settings.roles.items() if role in used}
     options = benchmark.options.model_dump(mode="json", include=set(own_options(type(benchmark))))
-    return {**_public(settings), "roles": roles, **options}
+    return {**_public(settings), "roles": roles, **without_credentials(options)}
 
 
 def _public(settings: ModelSettings) -> dict[str, JsonValue]:
+    """A setting that can hold a key is left out, unless there is a safe way to show it."""
     values = settings.model_dump(mode="json", exclude={*SECRETS, *(settings.model_extra or ())})
-    urls = {
-        key: public_url(values[key]) for key in ("base_url", "judge_base_url") if values.get(key)
-    }
-    return values | urls | {"extra_headers": sorted(settings.extra_headers)}
-
-
-def _hidden(value: Any) -> Any:
-    """--extra_body and --engine_args can hold a key at any depth."""
-    if isinstance(value, dict):
-        return {
-            k: "[hidden]" if SECRET_ARGUMENT.search(k) else _hidden(v) for k, v in value.items()
-        }
-    return [_hidden(item) for item in value] if isinstance(value, list) else value
+    for name in SECRETS:
+        if name in type(settings).model_fields and (
+            show := SHOWN_AS.get(name.removeprefix("judge_"))
+        ):
+            given = getattr(settings, name)
+            values[name] = None if given is None else show(given)
+    return values
 
 
 def _versions() -> dict[str, str]:

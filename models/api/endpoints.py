@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
+from medgauge.models.api.secrets import Secrets, is_credential, public_url
 from medgauge.models.base import ModelSpec
 from medgauge.utils.errors import SettingsError
 
-SECRET_NAME = re.compile("auth|key|token|secret|cookie|password|^sig|^code$", re.IGNORECASE)
 HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
@@ -62,12 +62,16 @@ PROVIDERS = {
 
 @dataclass(frozen=True)
 class Endpoint:
-    url: str
-    """It holds no secret."""
+    url: str = field(repr=False)
+    """Without a login or a query. Its path may hold a key, so messages name `shown`."""
     headers: Mapping[str, str] = field(repr=False)
     """By lower-case name."""
     query: Mapping[str, str] = field(repr=False)
-    secrets: tuple[str, ...] = field(repr=False)
+    secrets: Secrets = field(repr=False)
+
+    @property
+    def shown(self) -> str:
+        return public_url(self.url)
 
     @property
     def host(self) -> str:
@@ -77,17 +81,9 @@ class Endpoint:
     def on_this_machine(self) -> bool:
         return is_loopback(self.host)
 
-    def scrubbed(self, text: str) -> str:
-        """Servers quote the key that they were sent."""
-        for secret in sorted(self.secrets, key=len, reverse=True):
-            text = text.replace(secret, "[hidden]")
-        return " ".join(text.split())[:300]
-
-
-def public_url(url: str) -> str:
-    """The URL without the parts that can hold a secret."""
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
+    @property
+    def is_a_providers(self) -> bool:
+        return any(provider.runs(urlsplit(self.url)) for provider in PROVIDERS.values())
 
 
 def find_endpoint(spec: ModelSpec, provider_name: str) -> Endpoint:
@@ -101,20 +97,18 @@ def find_endpoint(spec: ModelSpec, provider_name: str) -> Endpoint:
     for name, value in headers.items():
         if not (HEADER_NAME.fullmatch(name) and value.isascii() and value.isprintable()):
             raise SettingsError(
-                f"{spec.key_flag} or --extra_headers holds a character that HTTP cannot carry, "
-                "such as a line break or a curly quote. Copy it again."
+                f"{spec.key_flag} or {spec.flag_form.format('extra_headers')} holds a character "
+                "that HTTP cannot carry, such as a line break or a curly quote. Copy it again."
             )
     query = dict(parse_qsl(url.query))
-    hidden = [v for name, v in [*headers.items(), *query.items()] if SECRET_NAME.search(name)]
-    if not hidden and provider.runs(url):
+    if not any(map(is_credential, [*headers, *query])) and provider.runs(url):
         usable = spec.ambient_key and provider.variables_serve(url)
         variable = f"set {provider.key_variable} or " if usable else ""
         raise SettingsError(f"{url.hostname} needs a key: {variable}pass {spec.key_flag}.")
-    hidden.append(unquote(url.password or ""))
-    secrets = tuple(value.split()[-1] for value in hidden if value.strip())
     path = url.path.rstrip("/").removesuffix("/chat/completions")
-    base = url._replace(path=provider.path if provider.path.startswith(path) else path)
-    return Endpoint(public_url(base.geturl()), headers, query, secrets)
+    path = provider.path if provider.path.startswith(path) else path.rstrip("/")
+    base = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{path}"
+    return Endpoint(base, headers, query, Secrets.among(url, headers, spec.options.extra_body))
 
 
 def _credentials(spec: ModelSpec, provider: Provider, url: SplitResult) -> dict[str, str]:

@@ -2,7 +2,8 @@
 
 import base64
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
 from typing import Any
@@ -15,14 +16,23 @@ from medgauge.utils.types import Finish, Json, Message, Reply, Request, Tool, To
 FINISHES: dict[str, Finish] = {
     "length": "length",
     "model_length": "length",
-    "content_filter": "rejected",
-    "refusal": "rejected",
+    "max_tokens": "length",
+    "max_output_tokens": "length",
+    "model_context_window_exceeded": "length",
 }
+FILTERED = re.compile(
+    r"filter|refus|safety|block|prohibited|recitation|spii|guardrail|sensitive|toxic|moderat"
+    r"|policy|censor|flagged"
+)
+"""In a finish reason."""
 BROKEN_OFF = ("abort", "aborted", "error", "insufficient_system_resource")
 REASONING = "reasoning_content"
 READ_FIELDS = ("id", "type", "function", "index")
 MALFORMED_KEY = "invalid_json"
 WRAPPED = f'malformed tool arguments were sent back as {{"{MALFORMED_KEY}": ...}}'
+
+
+Encode = Callable[[Image], tuple[str, bytes]]
 
 
 def write_tools(tools: Sequence[Tool]) -> list[Json]:
@@ -39,7 +49,7 @@ def write_tools(tools: Sequence[Tool]) -> list[Json]:
     ]
 
 
-def write_messages(request: Request) -> tuple[list[Json], list[str]]:
+def write_messages(request: Request, encode: Encode) -> tuple[list[Json], list[str]]:
     """The turns, and a note of each departure, for `Reply.notes`."""
     # For calls that came without an id. Mistral's templates want nine letters or digits.
     new_ids = (f"call{number:05}" for number in count())
@@ -52,18 +62,18 @@ def write_messages(request: Request) -> tuple[list[Json], list[str]]:
             turns += _tool_turns(message, unanswered)
         elif message.role == "assistant" and calls:
             unanswered = [(call, call.id or next(new_ids)) for call in calls]
-            turns.append(_calling_turn(message, unanswered))
+            turns.append(_calling_turn(message, unanswered, encode))
             malformed |= any(call.malformed for call in calls)
         else:
-            turns.append({"role": message.role, "content": _content(message)})
+            turns.append({"role": message.role, "content": _content(message, encode)})
     return turns, [WRAPPED] if malformed else []
 
 
-def _calling_turn(message: Message, calls: Sequence[tuple[ToolCall, str]]) -> Json:
+def _calling_turn(message: Message, calls: Sequence[tuple[ToolCall, str]], encode: Encode) -> Json:
     said = tuple(part for part in message.parts if not isinstance(part, ToolCall))
     turn: Json = {
         "role": "assistant",
-        "content": _content(replace(message, parts=said)) or None,
+        "content": _content(replace(message, parts=said), encode) or None,
         "tool_calls": [],
     }
     for call, call_id in calls:
@@ -99,22 +109,23 @@ def _tool_turns(message: Message, unanswered: list[tuple[ToolCall, str]]) -> lis
     return turns
 
 
-def _content(message: Message) -> str | list[Json]:
+def _content(message: Message, encode: Encode) -> str | list[Json]:
     parts = texts_and_images(message)
-    return [_part(part) for part in parts] if message.images else message.text
+    return [_part(part, encode) for part in parts] if message.images else message.text
 
 
-def _part(part: str | Image) -> Json:
+def _part(part: str | Image, encode: Encode) -> Json:
     if isinstance(part, str):
         return {"type": "text", "text": part}
-    mime, data = part.encoded()
+    mime, data = encode(part)
     url = f"data:{mime};base64,{base64.b64encode(data).decode()}"
     return {"type": "image_url", "image_url": {"url": url}}
 
 
-def read_reply(content: bytes, notes: list[str]) -> Reply:
+def read_reply(body: Any, notes: list[str]) -> Reply:
     try:
-        body = json.loads(content)
+        if not body.get("choices") and (blocked := _block_reason(body)):
+            return Reply("", finish="rejected", notes=[*notes, _filtered(blocked)])
         choice = body["choices"][0]
         message = choice.get("message") or {}
         text = _text(message.get("content"))
@@ -124,13 +135,27 @@ def read_reply(content: bytes, notes: list[str]) -> Reply:
         tokens = _tokens(body.get("usage") or {})
     except (ValueError, LookupError, TypeError, AttributeError):
         raise TransientError("the server's answer is not a chat completion") from None
-    reason = str(choice.get("finish_reason")).partition(":")[0]
+    reason = str(choice.get("finish_reason")).partition(":")[0].lower()
     finish = FINISHES.get(reason, "stop")
+    # A gateway gives its provider's own word beside its own.
+    for word in (reason, str(choice.get("native_finish_reason")).lower()):
+        if finish != "rejected" and FILTERED.search(word):
+            finish, reason, notes = "rejected", word, [*notes, _filtered(word)]
     if refusal := message.get("refusal"):
         text, finish = str(refusal), "rejected"
     if reason in BROKEN_OFF or (text is None and not calls and finish == "stop"):
         raise TransientError("the server's answer holds no finished reply")
     return Reply(text or "", reasoning or "", finish, *tokens, notes=notes, tool_calls=calls)
+
+
+def _block_reason(body: Json) -> str:
+    """Gemini gives no choice at all for a prompt that it blocks."""
+    feedback = body.get("promptFeedback") or body.get("prompt_feedback") or {}
+    return str(feedback.get("blockReason") or feedback.get("block_reason") or "")
+
+
+def _filtered(reason: str) -> str:
+    return f"the endpoint's filter blocked the reply ({reason.lower():.40})"
 
 
 def _tool_calls(message: Json) -> tuple[ToolCall, ...]:

@@ -105,7 +105,7 @@ def test_the_judge_shares_a_key_only_with_the_endpoint(
     secrets = {"api_key": "flag", "extra_headers": {"X-Token": "t"}}
     settings = read_settings(common | secrets | {"model_name": "OpenAI"} | given)
     _, family = participants.tested_model(settings, None)
-    endpoint = participants.judge_model(settings, family).endpoint
+    endpoint = participants.judge_model(settings, family).model.endpoint
     assert (endpoint.host, key_of(endpoint.headers)) == (host, key)
     assert ("x-token" in endpoint.headers) == shares_headers
 
