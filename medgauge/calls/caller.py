@@ -5,10 +5,11 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from weakref import WeakValueDictionary
 
-from medgauge.calls.retries import Limiter
+from medgauge.calls.retries import Limiter, NotSent
 from medgauge.calls.store import CallStore
 from medgauge.utils.errors import CallFailed, SettingsError
 from medgauge.utils.types import Check, Reply, Request
+from medgauge.utils.types.records import JUDGE
 
 UNREADABLE_RETRIES = 2
 """A judge that ignores the format three times will go on doing so, and each try is paid for."""
@@ -29,6 +30,10 @@ class Caller:
     limiter: Limiter
     store: CallStore
     system_prompt: str | None = None
+    max_pixels: int | None = None
+    """To which larger images are shrunk."""
+    may_raise_limit: bool = False
+    """Whether the token limit is a default, which the user has not chosen."""
     replay_only: bool = False
     calls_made: Counter[str] = field(default_factory=Counter)
     """By role, so that a run's callers can share one count."""
@@ -40,19 +45,20 @@ class Caller:
         return replace(self, replay_only=True)
 
     async def reply(self, key: str, request: Request, repeat: int, check: Check | None) -> Reply:
-        if reply := self._saved(key, check):
+        if reply := self.saved(key, check):
+            self.limiter.known_to_work = True
             return reply
         if self.replay_only:
             raise NotSaved(self.failures.get(key) or self.store.failures.get(key))
         # Repeats with one answer ask the judge the same thing, which is paid for once.
         async with self.turns.setdefault(key, asyncio.Lock()):
             try:
-                return self._saved(key, check) or await self._call(key, request, repeat, check)
+                return self.saved(key, check) or await self._call(key, request, repeat, check)
             except CallFailed as error:
                 self.failures[key] = str(error)
                 raise
 
-    def _saved(self, key: str, check: Check | None) -> Reply | None:
+    def saved(self, key: str, check: Check | None) -> Reply | None:
         reply = self.store.find(key)
         return reply if reply and (check is None or check(reply)) else None
 
@@ -68,15 +74,33 @@ class Caller:
         retries = 0 if repeats_itself else min(UNREADABLE_RETRIES, self.limiter.max_retries)
         for attempt in range(retries + 1):
             sampling = replace(request.sampling, seed=request.sampling.seed + attempt)
-            reply = await self.limiter.generate(replace(request, sampling=sampling))
+            reply = await self._generate(key, replace(request, sampling=sampling))
             self.calls_made[self.role] += 1
             usable = check is None or check(reply)
             about = {"role": self.role, "id": request.id}
             first = self.store.save(key, reply, {**about, "repeat": repeat}, usable=usable)
             if usable:
                 return first if check is None or check(first) else reply
-            if reply.finish == "rejected":
+            if reply.finish != "stop":
                 break
-        cause = {"stop": "was not in the form asked for", "length": "hit the token limit"}
-        problem = f"the {self.role}'s reply {cause.get(reply.finish, 'was a refusal')}"
-        raise CallFailed(problem, reply.text)
+        if reply.finish == "stop" and not repeats_itself:
+            self.limiter.stop.note_transient_failure()
+        raise CallFailed(f"the {self.role}'s reply {self._flaw(reply)}", reply.text)
+
+    async def _generate(self, key: str, request: Request) -> Reply:
+        failed_before = request.id in self.store.failed_items
+        try:
+            return await self.limiter.generate(request, failed_before=failed_before)
+        except CallFailed as error:
+            if not (failed_before or isinstance(error, NotSent)):
+                self.store.save_failed_item(request.id, key)
+            raise
+
+    def _flaw(self, reply: Reply) -> str:
+        if reply.finish == "stop":
+            return "was not in the form asked for"
+        if reply.finish == "length":
+            flag = "--judge_max_new_tokens" if self.role == JUDGE else "its max_new_tokens"
+            return f"hit the token limit. Raise {flag}"
+        reason = "".join(f" ({note})" for note in reply.notes[-1:])
+        return f"was a refusal{reason}. Choose another {self.role} for such items"

@@ -4,19 +4,28 @@ import asyncio
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
+from medgauge.calls.asking import Asking, Turns
 from medgauge.calls.caller import Caller, NotSaved
-from medgauge.calls.key import call_key
+from medgauge.calls.images import within_pixels
 from medgauge.utils.errors import CallFailed, ImageError, RunStopped, SettingsError
 from medgauge.utils.io.hashing import digest
 from medgauge.utils.names import did_you_mean
 from medgauge.utils.types import Check, Message, Reply, Request, Role, Sampling, Tool, system
-from medgauge.utils.types.records import JUDGE, Call
+from medgauge.utils.types.records import JUDGE, MODEL, Call
 
 
 def item_seed(seed: int, sample_id: str, repeat: int) -> int:
     """One seed for all items would give their first tokens the same luck."""
     return int(digest([seed, sample_id, repeat])[:7], 16)
+
+
+def _seed(draws: Sequence[int], request: Request) -> int:
+    seed = request.sampling.seed
+    for draw in draws:
+        seed = item_seed(seed, request.id, draw)
+    return seed
 
 
 @dataclass(slots=True)
@@ -34,6 +43,12 @@ class Conversation:
     """Of each role that takes part."""
     sample_id: str
     repeat: int
+    former_ids: Sequence[str] = ()
+    """Under which an earlier release saved the item's replies."""
+    unanswered: bool = False
+    """Whether the item's replies are known to be cut off before an answer."""
+    could_write_on: bool = False
+    """Whether a reply would then be asked for again, with a larger limit."""
     exchanges: list[Exchange] = field(default_factory=list)
     """In the order in which they were asked."""
     missed: set[str] = field(default_factory=set)
@@ -56,19 +71,19 @@ class Conversation:
     def requests(self, role: str) -> list[Request]:
         return [each.request for each in self.exchanges if each.request and each.role == role]
 
-    async def send(self, role: str, request: Request, check: Check | None, *, fresh: bool) -> Reply:
+    async def send(
+        self,
+        role: str,
+        request: Request,
+        check: Check | None,
+        *,
+        fresh: bool,
+        formerly: Sequence[Message] = (),
+    ) -> Reply:
         caller = self.callers[role]
-        # Repeats that give the same answer share one verdict.
-        repeat = 0 if role == JUDGE else self.repeat
-        request = _reseeded(request, repeat)
         self.exchanges.append(exchange := Exchange(role, request))
         try:
-            key = await _key(caller, repeat, request)
-            earlier, self._asked[key] = self._asked[key], self._asked[key] + 1
-            if earlier and fresh:
-                request = _reseeded(request, earlier)
-                key = await _key(caller, repeat, request)
-            exchange.reply = await caller.reply(key, request, repeat, check)
+            exchange.reply = await self._reply(role, request, check, fresh, tuple(formerly))
         except NotSaved as error:
             self.missed.add(role)
             self.untried |= error.untried
@@ -76,9 +91,35 @@ class Conversation:
         except ImageError as error:
             raise CallFailed(str(error)) from error
         except RunStopped as error:
-            caller.limiter.stop.set(str(error))
-            raise CallFailed(f"the run stopped: {error}") from error
+            raise caller.limiter.stop.by(error) from error
         return exchange.reply
+
+    async def _reply(
+        self, role: str, whole: Request, check: Check | None, fresh: bool, formerly: Turns
+    ) -> Reply:
+        caller, request = self.callers[role], whole
+        if caller.max_pixels and whole.images:
+            request = await asyncio.to_thread(within_pixels, whole, caller.max_pixels)
+        # Repeats that give the same answer share one verdict.
+        repeat = 0 if role == JUDGE else self.repeat
+        asking = Asking(
+            caller, request, repeat, partial(_seed, [repeat]), check, self.former_ids, formerly
+        )
+        key = await asking.key()
+        earlier, self._asked[key] = self._asked[key], self._asked[key] + 1
+        if earlier and fresh:
+            asking = replace(asking, seed_of=partial(_seed, [repeat, earlier]))
+        reply = await asking.finished_reply(unanswered=self.unanswered)
+        if reply.finish == "length" and role == MODEL and not self.unanswered:
+            limit = request.sampling.max_new_tokens
+            self.could_write_on |= bool(asking.next_limit(reply, limit, unanswered=True))
+        if request is not whole and request.images != whole.images:
+            note = f"images were shrunk to at most {caller.max_pixels} pixels"
+            sizes = [image.size() for image in request.images]
+            return replace(
+                reply, image_sizes=reply.image_sizes or sizes, notes=[*reply.notes, note]
+            )
+        return reply
 
     def transcript(self) -> list[Call]:
         """A dialogue sends all its turns again at every call, and here each stands once."""
@@ -103,18 +144,6 @@ class Conversation:
         return calls
 
 
-def _reseeded(request: Request, draw: int) -> Request:
-    seed = item_seed(request.sampling.seed, request.id, draw)
-    return replace(request, sampling=replace(request.sampling, seed=seed))
-
-
-async def _key(caller: Caller, repeat: int, request: Request) -> str:
-    arguments = (caller.limiter.model.identity, repeat, request)
-    if any(not isinstance(part, str) for message in request.messages for part in message.parts):
-        return await asyncio.to_thread(call_key, *arguments)  # It reads the images.
-    return call_key(*arguments)
-
-
 @dataclass(frozen=True)
 class RoleChat:
     conversation: Conversation
@@ -131,9 +160,13 @@ class RoleChat:
         tools: Sequence[Tool] = (),
         top_logprobs: int = 0,
         fresh: bool = True,
+        formerly: Sequence[Message] = (),
     ) -> Reply:
         request = self._request(messages, choices=choices, tools=tools, top_logprobs=top_logprobs)
-        return await self.conversation.send(self.name, request, check, fresh=fresh)
+        if formerly:
+            formerly = self._request(tuple(formerly)).messages
+        send = self.conversation.send
+        return await send(self.name, request, check, fresh=fresh, formerly=formerly)
 
     async def loglikelihoods(
         self, *messages: Message, continuations: Sequence[str]

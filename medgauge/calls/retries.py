@@ -8,7 +8,14 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from medgauge.models.base import Model
-from medgauge.utils.errors import CallFailed, RunStopped, Throttled, TransientError, Unreachable
+from medgauge.utils.errors import (
+    CallFailed,
+    RequestRefused,
+    RunStopped,
+    Throttled,
+    TransientError,
+    Unreachable,
+)
 from medgauge.utils.types import Reply, Request
 
 FIRST_WAIT = 0.5
@@ -19,6 +26,12 @@ PROBE_SECONDS = 5.0
 NEVER_REACHED_SECONDS = 1.0
 LOST_SECONDS = 8.0
 HOPELESS_CALLS = 50
+HOPELESS_REFUSALS = 1000
+"""From a model that has answered. They cost nothing, and like items often stand together."""
+
+
+class NotSent(CallFailed):
+    """The run had stopped before the call's turn came."""
 
 
 class Stop:
@@ -26,18 +39,28 @@ class Stop:
 
     def __init__(self, announce: Callable[[str], None]) -> None:
         self.reason: str | None = None
+        self.rerun_may_help = False
+        """Whether the same command may get further: past the stop, or else with a failed call."""
         self._announce = announce
         self._event = asyncio.Event()
 
-    def set(self, reason: str) -> None:
+    def set(self, reason: str, *, rerun_may_help: bool = False) -> None:
         if self.reason is None:
-            self.reason = reason
+            self.reason, self.rerun_may_help = reason, rerun_may_help
             self._event.set()
             self._announce(reason)
 
+    def by(self, error: RunStopped) -> CallFailed:
+        """Stops the run, and gives the failure of the call that met the error."""
+        self.set(str(error), rerun_may_help=error.rerun_may_help)
+        return CallFailed(f"the run stopped: {error}")
+
+    def note_transient_failure(self) -> None:
+        self.rerun_may_help |= self.reason is None
+
     def check(self) -> None:
         if self.reason is not None:
-            raise CallFailed(f"the run stopped: {self.reason}")
+            raise NotSent(f"the run stopped: {self.reason}")
 
     async def sleep(self, seconds: float) -> None:
         with suppress(TimeoutError):
@@ -50,6 +73,8 @@ class Limiter:
         self.max_retries = max_retries
         self.stop = stop
         self.retries = 0
+        self.known_to_work = False
+        """Whether the model has given a reply, in this run or an earlier one."""
         # One call goes first, so that a wrong key or address costs one request.
         self._probing = not model.holds_weights
         self._limit = 1.0 if self._probing else float(model.concurrency)
@@ -60,27 +85,35 @@ class Limiter:
         self._unreachable_since: float | None = None
         self._failed_in_a_row = 0
         self._answered = False
+        self._unanswered_retries = 0
         self._first_fault: float | None = None
 
-    async def generate(self, request: Request) -> Reply:
+    async def generate(self, request: Request, *, failed_before: bool = False) -> Reply:
+        """A request that has `failed_before` says nothing of the server by failing again."""
         attempt = 0
         while True:
             try:
                 reply = await self._attempt(request)
             except TransientError as fault:
                 if attempt == self.max_retries:
-                    self._note_failure(fault)
+                    self.stop.note_transient_failure()
+                    self._note_failure(fault, counts=not failed_before)
                     raise CallFailed(f"{fault}, after {attempt + 1} tries") from None
                 self.retries += 1
-                self._note_retry(fault)
+                if not failed_before:
+                    self._note_retry(fault)
                 await self.stop.sleep(_wait(fault, attempt))
                 attempt += 1
+            except NotSent as error:
+                raise (CallFailed(str(error)) if attempt else error) from None
             except CallFailed as error:
-                self._note_failure(error)
+                if isinstance(error.__cause__, OSError):  # A user's function lost its service.
+                    self.stop.note_transient_failure()
+                self._note_failure(error, counts=not failed_before)
                 raise
             else:
                 self._failed_in_a_row = 0
-                self._answered = True
+                self._answered = self.known_to_work = True
                 return reply
 
     async def _attempt(self, request: Request) -> Reply:
@@ -92,8 +125,10 @@ class Limiter:
                 asyncio.get_running_loop().call_later(PROBE_SECONDS, self._open)
             reply = await self.model.generate(request)
         except RunStopped as error:
-            self.stop.set(str(error))
-            raise CallFailed(f"the run stopped: {error}") from None
+            raise self.stop.by(error) from None
+        except RequestRefused:
+            self._note_reached()
+            raise
         except Unreachable as fault:
             self._note_unreachable(fault)
             raise
@@ -122,20 +157,28 @@ class Limiter:
         self._unreachable_since = self._unreachable_since or now
         patience = LOST_SECONDS if self._reached else NEVER_REACHED_SECONDS
         if now - self._unreachable_since >= patience or not self.max_retries:
-            self.stop.set(f"{fault}. Check the base URL, and that the server is running.")
+            reason = f"{fault}. Check the base URL, and that the server is running."
+            self.stop.set(reason, rerun_may_help=True)
 
     def _note_retry(self, fault: TransientError) -> None:
         """An outage in mid-run is waited out. A server that has never answered is not."""
         if self._answered or isinstance(fault, Throttled) or fault.retry_after:
             return
         self._first_fault = self._first_fault or time.monotonic()
-        if time.monotonic() - self._first_fault > LOST_SECONDS and self.retries >= HOPELESS_CALLS:
-            self.stop.set(f"No call has been answered yet ({fault}). Check the server.")
+        self._unanswered_retries += 1
+        long_enough = time.monotonic() - self._first_fault > LOST_SECONDS
+        if long_enough and self._unanswered_retries >= HOPELESS_CALLS:
+            reason = f"No call has been answered yet ({fault}). Check the server."
+            self.stop.set(reason, rerun_may_help=True)
 
-    def _note_failure(self, fault: Exception) -> None:
-        self._failed_in_a_row += 1
-        if self._failed_in_a_row >= HOPELESS_CALLS:
-            self.stop.set(f"{HOPELESS_CALLS} calls in a row failed ({fault}). Check the server.")
+    def _note_failure(self, fault: Exception, *, counts: bool) -> None:
+        self._failed_in_a_row += counts
+        patient = self.known_to_work and isinstance(fault, RequestRefused)
+        if self._failed_in_a_row >= (HOPELESS_REFUSALS if patient else HOPELESS_CALLS):
+            # The next run starts with the items that this one did not reach.
+            may_pass = self.known_to_work or isinstance(fault, TransientError)
+            reason = f"{self._failed_in_a_row} calls in a row failed. The last: {fault}"
+            self.stop.set(reason, rerun_may_help=may_pass)
 
     def _open(self) -> None:
         if self._probing:

@@ -4,7 +4,7 @@ import json
 import os
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, fields
 from pathlib import Path
@@ -50,8 +50,12 @@ class CallStore:
     Memory holds only where each reply is: a file's number and an offset, packed into one integer.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, also: Sequence[Path] = ()) -> None:
+        """The folders in `also` are read, and never written."""
         self.folder = folder
+        self._folders = [folder, *also]
+        self.failed_items: set[str] = set()
+        """The ids of items for which an earlier run made a call in vain."""
         self.failures: dict[str, str] = {}
         """Why a shard gave up on a call, by key. The call is still made by whoever needs it."""
         self._places: dict[str, int] = {}
@@ -68,7 +72,7 @@ class CallStore:
         """Take in what other processes have saved meanwhile."""
         # A network disk shows what a file has gained only once it is opened again.
         self._close_readers()
-        for path in sorted(self.folder.glob("*.jsonl")):
+        for path in sorted(path for folder in self._folders for path in folder.glob("*.jsonl")):
             start = self._start_of(path)
             position = self._read_up_to.get(path, 0)
             with path.open("rb") as file:
@@ -94,6 +98,11 @@ class CallStore:
         if usable and self._places.setdefault(key, place) != place:
             return self._read(key).reply
         return reply
+
+    def save_failed_item(self, item: str, key: str) -> None:
+        """So that the next run takes its new work first."""
+        entry = {"key": key, "time": time.time_ns(), "usable": False, "id": item, "in_vain": True}
+        self._append(json.dumps(entry).encode() + b"\n")
 
     def save_failures(self, failures: Mapping[str, str]) -> None:
         """So that the other shards do not wait for replies that are not coming."""
@@ -134,7 +143,10 @@ class CallStore:
         else:
             with suppress(*DAMAGED):
                 saved = json.loads(line)
-                self.failures[saved["key"]] = str(saved["failed"])
+                if "in_vain" in saved:
+                    self.failed_items.add(saved["id"])
+                else:
+                    self.failures[saved["key"]] = str(saved["failed"])
 
     def _read(self, key: str) -> _Entry:
         """A reply that was there and is gone stops the run, which would else pay for it again."""
@@ -174,6 +186,7 @@ class CallStore:
             self.close()
             raise RunStopped(
                 f"Replies cannot be saved in {self.folder} ({error.strerror}). "
-                "Free some space, or check the folder's permissions."
+                "Free some space, or check the folder's permissions.",
+                rerun_may_help=True,
             ) from error
         return place

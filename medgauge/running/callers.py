@@ -20,7 +20,15 @@ def make_callers(participants: Mapping[str, Participant], store: CallStore) -> d
         p.model: Limiter(p.model, p.settings.max_retries, stop) for p in participants.values()
     }
     return {
-        role: Caller(role, limiters[p.model], store, p.settings.system_prompt, calls_made=made)
+        role: Caller(
+            role,
+            limiters[p.model],
+            store,
+            p.settings.system_prompt,
+            p.max_pixels,
+            p.may_raise_limit,
+            calls_made=made,
+        )
         for role, p in participants.items()
     }
 

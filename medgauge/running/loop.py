@@ -6,14 +6,17 @@ Resuming, re-scoring, merging shards and a dry run are this same loop over the c
 import asyncio
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 
 from medgauge.benchmarks import Benchmark
 from medgauge.benchmarks.kinds.transcripts import usual_view
 from medgauge.calls.caller import Caller
+from medgauge.calls.claims import Share, claimed
 from medgauge.calls.conversation import Conversation
 from medgauge.planning.loading import Dataset
 from medgauge.planning.plan import Plan
+from medgauge.planning.sampling import sizes_its_images
 from medgauge.results.rows import Rows
 from medgauge.running.records import make_record
 from medgauge.utils.errors import CallFailed
@@ -38,11 +41,18 @@ class Job:
     converse: Callable[[Mapping[str, Caller], Mapping[str, Sampling], str, int], Conversation] = (
         Conversation
     )
+    share: Share | None = None
+    """What to claim, so that no other process pays for the same calls meanwhile."""
 
     @classmethod
     def of(cls, plan: Plan, dataset: Dataset, samples: Sequence[Sample] | None = None) -> "Job":
-        samples = dataset.samples if samples is None else samples
-        return cls(dataset.benchmark, samples, plan.settings.test_times, plan.sampling(dataset))
+        """`samples` are this process's share of the work. Without them, it is the whole."""
+        settings = plan.settings
+        job = cls(dataset.benchmark, dataset.samples, settings.test_times, plan.sampling(dataset))
+        if samples is None:
+            return job
+        share = Share(dataset.name, settings.chunk_idx, settings.num_chunks)
+        return replace(job, samples=samples, share=share)
 
     def __len__(self) -> int:
         return len(self.samples) * self.repeats
@@ -59,18 +69,25 @@ class Attempt:
 
 async def run(job: Job, callers: Mapping[str, Caller], watch: Callable[[Attempt], None]) -> Rows:
     """The rows, in the order of the samples whatever the order of the replies."""
+    share = None if all(caller.replay_only for caller in callers.values()) else job.share
+    if sizes_its_images(job.benchmark):
+        callers = {**callers, MODEL: replace(callers[MODEL], max_pixels=None)}
+    async with claimed(share, callers[MODEL].store) if share else nullcontext():
+        return await _run(job, callers, watch)
+
+
+async def _run(job: Job, callers: Mapping[str, Caller], watch: Callable[[Attempt], None]) -> Rows:
     rows = Rows(brief=not job.benchmark.reads_whole_rows())
-    waiting = (
-        (sample, repeat) for sample in _by_image(job.samples) for repeat in range(job.repeats)
-    )
+    failed = callers[MODEL].store.failed_items
+    new_work_first = sorted(_by_image(job.samples), key=lambda sample: sample.id in failed)
+    waiting = ((sample, repeat) for sample in new_work_first for repeat in range(job.repeats))
 
     async def work() -> None:
         rested = time.monotonic()
         for sample, repeat in waiting:
-            conversation = job.converse(callers, job.sampling, sample.id, repeat)
-            record = await _record(job.benchmark, sample, conversation)
-            rows.add(record)
-            watch(Attempt(sample, conversation, record))
+            attempt = await _attempt(job, callers, sample, repeat)
+            rows.add(attempt.record)
+            watch(attempt)
             # A replay never waits, and would otherwise keep an interrupt from being seen.
             if time.monotonic() - rested > LONGEST_TURN:
                 await asyncio.sleep(0)
@@ -99,6 +116,19 @@ def _by_image(samples: Sequence[Sample]) -> list[Sample]:
         return first_seen.setdefault(images[0], place) if images else place
 
     return [samples[place] for place in sorted(range(len(samples)), key=turn)]
+
+
+async def _attempt(job: Job, callers: Mapping[str, Caller], sample: Sample, repeat: int) -> Attempt:
+    """Only the benchmark can tell that a reply was cut off too early, and so needs more room."""
+    for unanswered in (False, True):
+        conversation = job.converse(callers, job.sampling, sample.id, repeat)
+        conversation.former_ids, conversation.unanswered = sample.former_ids, unanswered
+        record = await _record(job.benchmark, sample, conversation)
+        cut_short = record["status"] == "truncated" and conversation.could_write_on
+        # A local judge speaks only once the model is freed, when it is too late to ask again.
+        if not cut_short or conversation.requests(JUDGE):
+            break
+    return Attempt(sample, conversation, record)
 
 
 async def _record(benchmark: Benchmark, sample: Sample, conversation: Conversation) -> Record:

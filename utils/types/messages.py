@@ -214,10 +214,13 @@ class Chat(Protocol):
         tools: Sequence[Tool] = (),
         top_logprobs: int = 0,
         fresh: bool = True,
+        formerly: Sequence[Message] = (),
     ) -> Reply:
         """Raises CallFailed when no reply comes, or none that passes `check`.
 
         A request that the item has made before is a call of its own, unless `fresh` is off.
+        `formerly` is how an earlier release worded the request: a reply that is saved for those
+        messages is used, and they are never sent.
         """
         ...
 
