@@ -27,6 +27,7 @@ from medgauge.results.writing import check_writable, save
 from medgauge.running import loop
 from medgauge.running.callers import make_callers, replaying
 from medgauge.running.dry_run import Forecast, forecast
+from medgauge.running.former_judge import with_former_judge
 from medgauge.running.margin import half_width, run_to_margin
 from medgauge.running.progress import Progress
 from medgauge.running.scoring import make_result
@@ -77,7 +78,7 @@ def _plan_and_run(
         plan = make_plan(settings, function, Path(scratch))
         if not settings.dry_run:
             check_writable(plan.output)
-        return run_to_end(Evaluation(plan, progress).run())
+        return run_to_end(Evaluation(with_former_judge(plan), progress).run())
 
 
 class Evaluation:
