@@ -194,7 +194,8 @@ def _variant(variant: Benchmark, plain: Benchmark) -> str:
 
 def _origin(source: Source) -> str:
     if isinstance(source, Hub):
-        return f"`{source.origin}` on the Hugging Face hub"
+        commit = f", at commit `{source.revision}`" * bool(source.revision)
+        return f"`{source.origin}` on the Hugging Face hub{commit}"
     return source.origin + ", which you download yourself" * isinstance(source, Manual)
 
 

@@ -11,6 +11,7 @@ from medgauge.utils.io.downloads import downloaded
 from medgauge.utils.tables import read_json
 from medgauge.utils.types import Json, Record, scored
 
+PIN = "98e6ac0cb9b7b2cd2c991b85a50762edc4aedc68"
 SUBJECTS = (
     "Basic_Medical_Science",
     "Clinical_Medicine",
@@ -86,7 +87,7 @@ class MmmuValidation(Mmmu):
     """College questions with figures: the validation split of MMMU's Health and Medicine."""
 
     name = "MMMU-Medical-val"
-    source = Hub("MMMU/MMMU", *(f"{subject}/validation-*.parquet" for subject in SUBJECTS))
+    source = Hub("MMMU/MMMU", *(f"{subject}/validation-*.parquet" for subject in SUBJECTS), pin=PIN)
     split = "validation"
     size = 150
     key_file = "answer_dict_val.json"
@@ -96,6 +97,6 @@ class MmmuTest(Mmmu):
     """College questions with figures: the test split of MMMU's Health and Medicine."""
 
     name = "MMMU-Medical-test"
-    source = Hub("MMMU/MMMU", *(f"{subject}/test-*.parquet" for subject in SUBJECTS))
+    source = Hub("MMMU/MMMU", *(f"{subject}/test-*.parquet" for subject in SUBJECTS), pin=PIN)
     size = 1752
     key_file = "answer_dict_test.json"

@@ -6,6 +6,7 @@ from typing import NoReturn
 from medgauge.benchmarks import DataError, Hub, Row, Sample, ShortAnswer, image_in
 from medgauge.utils.media import as_image
 
+PIN = "1685832883334b5bb5beaf4e4b333fdeecaa4ad9"
 AUTHORS_FILE = "qas/test/test_qa.pkl"
 
 
@@ -13,7 +14,7 @@ class PathVqa(ShortAnswer):
     """Questions about pathology images. Closed means that the gold is yes or no."""
 
     name = "PATH_VQA"
-    source = Hub("flaviagiammarino/path-vqa", "data/test-*.parquet")
+    source = Hub("flaviagiammarino/path-vqa", "data/test-*.parquet", pin=PIN)
     layouts = [AUTHORS_FILE, f"pvqa/{AUTHORS_FILE}"]
     size = 6719
     licence = "MIT; the images and captions stay their owners'"

@@ -6,6 +6,7 @@ from medgauge.benchmarks.imaging.published import FlawedChoices, folder_or_archi
 from medgauge.benchmarks.kinds.options import Options
 
 REPO = "RadGenome/PMC-VQA"
+PIN = "b56ae594f794867893143b337b4118a835794647"
 # For each variant: its table, its folder of images, and the archive of that folder.
 FILES = {
     "": ("test_2.csv", "figures", "images_2.zip"),
@@ -21,7 +22,7 @@ class PmcVqa(FlawedChoices):
     """
 
     name = "PMC_VQA"
-    source = Hub(REPO, "test_2.csv", also=["images_2.zip"])
+    source = Hub(REPO, "test_2.csv", also=["images_2.zip"], pin=PIN)
     size = 33430
     variants = {"clean": 2000, "v1": None}
     licence = "CC BY-SA"
@@ -30,7 +31,7 @@ class PmcVqa(FlawedChoices):
     def __init__(self, options: Options) -> None:
         super().__init__(options)
         table, self._subfolder, self._archive = FILES[self.variant]
-        self.source = Hub(REPO, table, also=[self._archive])
+        self.source = Hub(REPO, table, also=[self._archive], pin=PIN)
 
     def rows(self) -> Iterable[Row]:
         files = self.data_files()

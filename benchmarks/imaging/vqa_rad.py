@@ -3,6 +3,7 @@ from medgauge.benchmarks.kinds.options import Options
 from medgauge.utils.io.downloads import Source
 from medgauge.utils.media import as_image
 
+PIN = "bcf91e7654fb9d51c8ab6a5b82cacf3fafd2fae9"
 OFFICIAL_FILE = "VQA_RAD Dataset Public.json"
 IMAGES = "VQA_RAD Image Folder"
 STEPS = (
@@ -19,7 +20,7 @@ class VqaRad(ShortAnswer):
     """
 
     name = "VQA_RAD"
-    source: Source = Hub("flaviagiammarino/vqa-rad", "data/test-*.parquet")
+    source: Source = Hub("flaviagiammarino/vqa-rad", "data/test-*.parquet", pin=PIN)
     layouts = [OFFICIAL_FILE]
     size = 451
     variants = {"official": 451}

@@ -9,6 +9,7 @@ from medgauge.metrics.scoring import hits
 from medgauge.utils.tables import read_json
 from medgauge.utils.types import Json, JsonValue, Record, scored
 
+PIN = "dc65c80d24cd380e08ff7de2b2aa63b7d20bef60"
 SUFFIX = "_Annotation.json"
 ANNOTATIONS = f"Annotations/*{SUFFIX}"
 PERCENT_SLACK = 0.05
@@ -29,7 +30,7 @@ class MedSpot(Grounding):
     """Pointing at the right control, step by step, in ten medical imaging programs."""
 
     name = "MedSPOT"
-    source = Hub("Tajamul21/MedSPOT", ANNOTATIONS, also=["Images/*.png"])
+    source = Hub("Tajamul21/MedSPOT", ANNOTATIONS, also=["Images/*.png"], pin=PIN)
     folder_name = "MedSPOT-Bench"
     # The second is the spelling of the authors' GitHub repository.
     layouts = [f"MedSPOT-Bench/{ANNOTATIONS}", f"MedPSOT_bench/{ANNOTATIONS}"]

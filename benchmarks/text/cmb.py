@@ -10,6 +10,7 @@ from medgauge.utils.io.downloads import downloaded
 from medgauge.utils.tables import read_rows
 
 REPO = "FreedomIntelligence/CMB"
+PIN = "935fbc09edf1303d89872b21265ff597f426ac0d"
 TEST_FILE = "CMB-test-choice-question-merge.json"
 VAL_FILE = "CMB-val-merge.json"
 KEY_FILE = "CMB-test-choice-answer.json"
@@ -27,7 +28,7 @@ class Cmb(Exam):
     """
 
     name = "CMB"
-    source = Hub(REPO, f"CMB-Exam/CMB-test/{TEST_FILE}")
+    source = Hub(REPO, f"CMB-Exam/CMB-test/{TEST_FILE}", pin=PIN)
     layouts = [f"**/{TEST_FILE}", *split_files("test")]
     archives = ["CMB.zip", "data/CMB.zip"]
     size = 10010
@@ -38,7 +39,7 @@ class Cmb(Exam):
     def __init__(self, options: Options) -> None:
         super().__init__(options)
         if self.variant == "val":
-            self.source = Hub(REPO, f"CMB-Exam/CMB-val/{VAL_FILE}")
+            self.source = Hub(REPO, f"CMB-Exam/CMB-val/{VAL_FILE}", pin=PIN)
             self.layouts = [f"**/{VAL_FILE}"]
 
     def sample(self, row: Row) -> Sample | None:

@@ -1,5 +1,6 @@
 from medgauge.benchmarks import DataError, Hub, MultipleChoice, Row, Sample
 
+PIN = "91c6572c454088bf71b679ad90aa8dffcd0d5868"
 HUB_LETTERS = {0: "A", 1: "B", 2: "C", 3: "D"}
 AUTHORS_LETTERS = {1: "A", 2: "B", 3: "C", 4: "D"}
 
@@ -12,7 +13,7 @@ class MedMCQA(MultipleChoice):
     """
 
     name = "MedMCQA"
-    source = Hub("openlifescienceai/medmcqa", "data/validation-*.parquet")
+    source = Hub("openlifescienceai/medmcqa", "data/validation-*.parquet", pin=PIN)
     layouts = ["validation-*.parquet", "dev.json", "data/dev.json"]
     split = "validation"
     size = 4183

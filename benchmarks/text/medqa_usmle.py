@@ -1,12 +1,14 @@
 from medgauge.benchmarks import Hub, MultipleChoice, Row, Sample
 
+PIN = "0fb93dd23a7339b6dcd27e241cb9b5eca62d4d18"
+
 
 class MedQA(MultipleChoice):
     """US licensing exam questions with four options."""
 
     name = "MedQA_USMLE"
     aliases = ["MedQA"]
-    source = Hub("GBaker/MedQA-USMLE-4-options", "phrases_no_exclude_test.jsonl")
+    source = Hub("GBaker/MedQA-USMLE-4-options", "phrases_no_exclude_test.jsonl", pin=PIN)
     layouts = ["**/US/4_options/phrases_no_exclude_test.jsonl"]
     size = 1273
     licence = "MIT"

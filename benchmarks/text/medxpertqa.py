@@ -7,6 +7,7 @@ from medgauge.utils.io.downloads import unpacked
 from medgauge.utils.media import Image
 
 REPO = "TsinghuaC3I/MedXpertQA"
+PIN = "7e7c465a68eb2b866926bfa59c8c9d17a8daba65"
 OPTIONS_IN_QUESTION = "\nAnswer Choices:"
 
 
@@ -40,7 +41,7 @@ class MedXpertQAText(MedXpertQA):
     """Specialty board questions with ten options."""
 
     name = "MedXpertQA-Text"
-    source = Hub(REPO, "Text/test.jsonl")
+    source = Hub(REPO, "Text/test.jsonl", pin=PIN)
     layouts = ["**/medxpertqa_text_input.jsonl", "**/medxpertqa_sampled_text_input.jsonl*"]
     size = 2450
 
@@ -50,7 +51,7 @@ class MedXpertQAMultimodal(MedXpertQA):
 
     name = "MedXpertQA-MM"
     aliases = ["MedXpertQA-Multimodal"]
-    source = Hub(REPO, "MM/test.jsonl", also=["images.zip"])
+    source = Hub(REPO, "MM/test.jsonl", also=["images.zip"], pin=PIN)
     layouts = ["**/medxpertqa_mm_input.jsonl"]
     size = 2000
 

@@ -7,6 +7,7 @@ from medgauge.metrics.stats.summary import Summary
 from medgauge.utils.tables import read_rows
 from medgauge.utils.types import Record
 
+PIN = "c30699e8356da336a370243923dbaf21066bb9fe"
 SIX = (
     "anatomy",
     "clinical_knowledge",
@@ -25,7 +26,7 @@ class Mmlu(Exam):
 
     folder_name = "MMLU"
     # The config `all` repeats the rows of the subjects' own configs.
-    source = Hub("cais/mmlu", "all/test-*.parquet")
+    source = Hub("cais/mmlu", "all/test-*.parquet", pin=PIN)
     layouts = ["*/test-*.parquet", "test/[!.]*_test.csv", "data/test/[!.]*_test.csv"]
     archives = ["data.tar"]
     licence = "MIT"

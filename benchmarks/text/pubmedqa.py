@@ -8,6 +8,7 @@ from medgauge.metrics.scores import Metric
 from medgauge.utils.errors import DataUnavailable
 from medgauge.utils.tables import read_json
 
+PIN = "50fc41dcd0bd6eb63c18d436d854c6f9e8f3c7e2"
 OPTIONS = {"A": "yes", "B": "no", "C": "maybe"}
 LETTERS = {word: letter for letter, word in OPTIONS.items()}
 AUTHORS_FILE = "ori_pqal.json"
@@ -22,7 +23,7 @@ class PubMedQA(MultipleChoice):
     """
 
     name = "PubMedQA"
-    source = Hub("openlifescienceai/pubmedqa", HUB_FILES[0], also=HUB_FILES)
+    source = Hub("openlifescienceai/pubmedqa", HUB_FILES[0], also=HUB_FILES, pin=PIN)
     layouts = [*HUB_FILES[1:], AUTHORS_FILE, f"data/{AUTHORS_FILE}"]
     size = 500
     licence = "MIT"

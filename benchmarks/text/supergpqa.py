@@ -1,11 +1,13 @@
 from medgauge.benchmarks import Hub, MultipleChoice, Row, Sample
 
+PIN = "4430d4458112c7d4497fdcf94d7cc223313d6acf"
+
 
 class SuperGPQA(MultipleChoice):
     """The Medicine discipline of a graduate-level exam, with four to ten options."""
 
     name = "SuperGPQA"
-    source = Hub("m-a-p/SuperGPQA", "SuperGPQA-all.jsonl")
+    source = Hub("m-a-p/SuperGPQA", "SuperGPQA-all.jsonl", pin=PIN)
     layouts = ["data/SuperGPQA-all.jsonl"]
     split = "train"
     size = 2755

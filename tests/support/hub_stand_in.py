@@ -19,7 +19,7 @@ from tests.support import ROOT
 
 COMMIT = "0123456789abcdef0123456789abcdef01234567"
 GITHUB = "https://raw.githubusercontent.com"
-API = re.compile(r"/api/datasets/([^/]+/[^/]+)/(revision|tree)/[^/]+")
+API = re.compile(r"/api/datasets/([^/]+/[^/]+)/(revision|tree)/([^/]+)")
 FILE = re.compile(r"/datasets/([^/]+/[^/]+)/resolve/([^/]+)/(.+)")
 
 
@@ -38,10 +38,14 @@ def serving(handler):
 
 
 @contextmanager
-def hub(repos, gated=False):
-    """Serves {repo: folder}. A file of GitHub is looked up in them by its name."""
+def hub(repos, gated=False, old_commits=None):
+    """Serves {repo: folder}. A file of GitHub is looked up in them by its name.
+
+    Every commit has the same files, unless `old_commits` gives the answer for all but the current.
+    """
     with serving(Handler) as server:
         server.repos, server.gated, server.paths = repos, gated, []
+        server.old_commits = old_commits
         yield server
 
 
@@ -55,6 +59,8 @@ class Handler(BaseHTTPRequestHandler):
             self.answer(200, next(found).read_bytes())
         elif not match or match[1] not in repos:
             self.answer(401, headers={"X-Error-Code": "RepoNotFound"})
+        elif self.server.old_commits and not {"main", COMMIT} & {*match.groups()}:
+            self.answer(*self.server.old_commits)
         elif match.re is API:
             about = {"id": match[1], "sha": COMMIT}
             body = about if match[2] == "revision" else _tree(repos[match[1]])

@@ -8,7 +8,7 @@ from pathlib import Path
 from medgauge.utils.errors import DataUnavailable
 from medgauge.utils.io.files import write_bytes
 from medgauge.utils.io.hashing import digest
-from medgauge.utils.io.hub import HubError, data_snapshot
+from medgauge.utils.io.hub import HubError, data_snapshot, pinned_snapshot
 
 TIMEOUT_SECONDS = 30.0
 
@@ -27,12 +27,20 @@ class Source(ABC):
 
 
 class Hub(Source):
-    """A Hugging Face data set. `also` names further files to download, such as images."""
+    """A Hugging Face data set. `also` names further files to download, such as images.
+
+    A `revision` must exist. A `pin` is a commit that gives way, with a warning, if it is not there.
+    """
 
     access = "public"
 
     def __init__(
-        self, repo: str, *files: str, also: Sequence[str] = (), revision: str | None = None
+        self,
+        repo: str,
+        *files: str,
+        also: Sequence[str] = (),
+        revision: str | None = None,
+        pin: str | None = None,
     ) -> None:
         self.origin = repo
         self.files = files
@@ -40,11 +48,16 @@ class Hub(Source):
             f"The files are at https://huggingface.co/datasets/{repo} (--datasets_path hf)."
         )
         self.also = also
-        self.revision = revision
+        self.revision = revision or pin
+        self._pin = None if revision else pin
 
     def fetch(self, home: Path) -> tuple[Path, str | None]:
+        patterns = [*self.files, *self.also]
         try:
-            folder = data_snapshot(self.origin, [*self.files, *self.also], self.revision)
+            if self._pin:
+                folder = pinned_snapshot(self.origin, patterns, self._pin)
+            else:
+                folder = data_snapshot(self.origin, patterns, self.revision)
         except HubError as error:
             raise DataUnavailable(str(error)) from error
         return folder, folder.name

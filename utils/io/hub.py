@@ -1,12 +1,17 @@
 """Downloads from the Hugging Face hub, for data and for models."""
 
+import logging
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from http import HTTPStatus
 from pathlib import Path
 from typing import Literal
 
 from medgauge.utils.errors import MedgaugeError
+from medgauge.utils.types.shareable import Shareable
+
+log = logging.getLogger(__name__)
 
 RepoType = Literal["model", "dataset"]
 
@@ -24,12 +29,77 @@ def turn_off_telemetry() -> None:
 def data_snapshot(repo: str, patterns: Sequence[str], revision: str | None) -> Path:
     """A folder, named by its commit, that holds the data set's files that match."""
     with _explained(repo, "dataset"):
-        from huggingface_hub import snapshot_download
+        return _snapshot(repo, patterns, revision)
 
-        folder = snapshot_download(
-            repo, repo_type="dataset", allow_patterns=list(patterns), revision=revision
-        )
+
+def pinned_snapshot(repo: str, patterns: Sequence[str], pin: str) -> Path:
+    """Of the pinned commit, or else of the current one. A hub that is down changes no download."""
+    with _explained(repo, "dataset"):
+        from huggingface_hub import errors
+
+        try:
+            folder = _snapshot(repo, patterns, pin)
+            if _holds_any(folder, patterns):
+                return folder
+            cause = "has none of this benchmark's files"
+        except (errors.LocalEntryNotFoundError, errors.HfHubHTTPError) as error:
+            if not _is_unknown_commit(error):
+                cached = _cached(repo, patterns)
+                if cached is None:
+                    raise
+                return _in_place_of(pin, repo, "cannot be downloaded now", "cached", cached)
+            cause = "is not on the hub"
+        return _in_place_of(pin, repo, cause, "current", _snapshot(repo, patterns, None))
+
+
+def _snapshot(
+    repo: str, patterns: Sequence[str], revision: str | None, *, offline: bool = False
+) -> Path:
+    from huggingface_hub import snapshot_download
+
+    folder = snapshot_download(
+        repo,
+        repo_type="dataset",
+        allow_patterns=list(patterns),
+        revision=revision,
+        local_files_only=offline,
+    )
     return Path(str(folder))
+
+
+def _cached(repo: str, patterns: Sequence[str]) -> Path | None:
+    """The commit that was current when the files were last downloaded without a pin."""
+    with suppress(FileNotFoundError):
+        folder = _snapshot(repo, patterns, None, offline=True)
+        if _holds_any(folder, patterns):
+            return folder
+    return None
+
+
+def _holds_any(folder: Path, patterns: Sequence[str]) -> bool:
+    return any(any(folder.glob(pattern)) for pattern in patterns)
+
+
+def _is_unknown_commit(error: Exception) -> bool:
+    """A mirror answers 404 without the hub's error code, which the library takes for an outage."""
+    from huggingface_hub import errors
+
+    refusal = error if isinstance(error, errors.HfHubHTTPError) else error.__cause__
+    return (
+        isinstance(refusal, errors.HfHubHTTPError)
+        and not isinstance(refusal, errors.RepositoryNotFoundError)
+        and refusal.response.status_code == HTTPStatus.NOT_FOUND
+    )
+
+
+def _in_place_of(pin: str, repo: str, cause: str, which: str, folder: Path) -> Path:
+    if folder.name != pin:
+        warning = (
+            f"The pinned commit {pin} of {repo} {cause}, so the {which} commit {folder.name} is "
+            "used. Its items may differ from those of other runs."
+        )
+        log.warning(Shareable(warning))
+    return folder
 
 
 def model_config(repo: str) -> Path:
