@@ -18,8 +18,9 @@ from medgauge.benchmarks.milu.overlap import MODES, Answer, consensus, defined_m
 from medgauge.benchmarks.milu.rows import SlideRecord
 from medgauge.utils.errors import DataError
 from medgauge.utils.types import Record, scored
+from medgauge.utils.types.shareable import Shareable
 
-NOTE = (
+NOTE = Shareable(
     "These figures are agreement between models, not accuracy: there is no answer key, and "
     "models can agree on what is wrong."
 )
@@ -84,7 +85,7 @@ def _warnings(runs: Runs, common: int) -> list[str]:
             warnings.append(f"{run} has repeats, and agreement uses only the first.")
     if len(runs) < 3:
         warnings.append("The corrected consensus leaves the scored run out, so it needs 3 runs.")
-    return warnings
+    return [Shareable(warning) for warning in warnings]
 
 
 def _answer(record: SlideRecord, task: str, mode: str) -> Answer:

@@ -47,7 +47,7 @@ def paper_tables(name: str, modes: Mapping[str, Agreement], slides: int) -> list
             for label in by_mode["paper"]
         ]
         headers = [first, *(f"{mode.title()} {labels[task]}" for mode, task in columns)]
-        return Table(f"{name}: {title}", headers, rows)
+        return Table(f"{name}: {title}", headers, rows, shareable=first != "Lecture")
 
     return [
         table(

@@ -15,6 +15,7 @@ from medgauge.metrics.stats.summary import Summary, extended
 from medgauge.utils.types import Chat, Outcome, Record, Replies, scored, status_of
 from medgauge.utils.types.records import Call
 from medgauge.utils.types.samples import Sample
+from medgauge.utils.types.shareable import Shareable
 from medgauge.utils.types.views import View
 
 OPENING = """\
@@ -111,20 +112,23 @@ class Slides(Benchmark):
         tasks = {task.name: _tally([row["tasks"][task.name] for row in rows]) for task in TASKS}
         kept = " and ".join(f"{t['kept']:,} {name}" for name, t in tasks.items())
         dropped = " and ".join(f"{t['dropped']:,}" for t in tasks.values())
-        summary["notes"] += [
+        notes = [
             "Coverage is the share of slides with readable JSON, not accuracy. `compare` gives "
             "the agreement between runs.",
             f"The filter kept {kept}, and dropped {dropped}.",
         ]
+        warnings = []
         if cut_off := sum(tally["cut_off"] for tally in tasks.values()):
-            summary["warnings"].append(
+            warnings.append(
                 f"{cut_off:,} replies hit the token limit, so their later items are lost. "
                 "Raise --max_new_tokens."
             )
         if blank := len({row["id"] for row in rows if not row["slide_text"]}):
-            summary["warnings"].append(
+            warnings.append(
                 f"{blank:,} slides have no text, so the filter keeps no item of theirs."
             )
+        summary["notes"] += map(Shareable, notes)
+        summary["warnings"] += map(Shareable, warnings)
         return extended(summary, {"tasks": tasks})
 
     def report_view(self, record: Record, transcript: Sequence[Call]) -> View | None:

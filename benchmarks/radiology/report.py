@@ -31,6 +31,7 @@ from medgauge.utils.media import Image, image_in
 from medgauge.utils.types import Chat, JsonValue, Outcome, Record, Replies, Reply, status_of
 from medgauge.utils.types.rows import Row
 from medgauge.utils.types.samples import Sample
+from medgauge.utils.types.shareable import Shareable
 from medgauge.utils.types.values import Names
 
 _TASK = "Write the radiology report for this chest X-ray study."
@@ -59,6 +60,7 @@ class RadiologyReport(Benchmark):
 
     options: ReportOptions
     max_new_tokens = 1024
+    shareable_tags = ["reference"]
     files: Mapping[str, Sequence[str]]
     """By variant, the glob patterns of the files with its rows. The first that is there is read."""
     findings_variants: Sequence[str] = ("rexrank_findings", "r2gen")
@@ -185,17 +187,19 @@ class RadiologyReport(Benchmark):
     def reduce(self, records: Sequence[Record]) -> Summary:
         summary = super().reduce(records)
         sections = "findings" if self.findings_only else "findings and impression"
-        origin = self._file_read and f", for the studies of {self._file_read}"
-        summary["notes"] += [f"The reference is the {sections}{origin}.", overlap_note()]
-        summary["notes"] += [f"{CLINICAL[name].note} (radeval)." for name in self.clinical]
+        origin = self._file_read and f" The studies are those of {self._file_read}."
+        notes = [overlap_note(), *(f"{CLINICAL[name].note} (radeval)." for name in self.clinical)]
+        summary["notes"].append(Shareable(f"The reference is the {sections}.", origin))
+        summary["notes"] += map(Shareable, notes)
         if summary["rows_scored"] and summary["scores"]["cider"]["value"] is None:
-            summary["warnings"].append("CIDEr needs at least two different references.")
+            summary["warnings"].append(Shareable("CIDEr needs at least two different references."))
         cut = sum("cut_short" in record for record in records)
         if cut:
-            summary["warnings"].append(
+            warning = (
                 f"{cut} of {len(records)} reports were cut at the token limit, and are scored as "
                 "far as they got. Raise --max_new_tokens, unless they repeat themselves."
             )
+            summary["warnings"].append(Shareable(warning))
         return extended(summary, {"reports_cut_short": cut})
 
     def comparison_settings(self) -> Mapping[str, JsonValue]:
