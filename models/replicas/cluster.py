@@ -36,11 +36,13 @@ def host_elsewhere(address: str) -> str | None:
 
 
 @asynccontextmanager
-async def connect(address: str) -> AsyncIterator["Cluster"]:
-    """Leaving it ends every replica that was started through it."""
+async def connect(address: str, security: Any = None) -> AsyncIterator["Cluster"]:
+    """Leaving it ends every replica that was started through it. Default: Dask's own security."""
     from distributed import Client
 
-    client: Any = Client(address, asynchronous=True, set_as_default=False, timeout=CONNECT_SECONDS)
+    client: Any = Client(
+        address, security=security, asynchronous=True, set_as_default=False, timeout=CONNECT_SECONDS
+    )
     cluster = Cluster(client, address)
     try:
         await client

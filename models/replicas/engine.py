@@ -20,6 +20,7 @@ from medgauge.models.replicas.pool import Layout, Pool, require_same
 from medgauge.models.replicas.process import Description
 from medgauge.utils.blocking import run_to_end
 from medgauge.utils.errors import RunStopped, SettingsError
+from medgauge.utils.extras import require_extra
 from medgauge.utils.media import BytesImage, Image
 from medgauge.utils.types import Part, Reply, Request, ToolCall, ToolResult, Video, Volume
 
@@ -51,6 +52,7 @@ class Replicas(Model):
             self.single = make(replace(spec, options=replace(options, device=None)))
             self.environments: list[dict[str, str]] = [{}] * where.count
         else:
+            require_extra("cryptography", "cluster", "--data_parallel_size")
             if not spec.use_vllm:  # The other engines spread over the GPUs that they are shown.
                 spec = replace(spec, options=replace(options, tensor_parallel_size=1))
             self.single = make(spec)
@@ -118,11 +120,11 @@ class Replicas(Model):
 
     async def _run(self, pool: Pool) -> None:
         try:
-            address = self.scheduler
+            address, security = self.scheduler, None
             if not address:
                 self._local = LocalWorkers(self.where.count)
-                address = await self._local.address()
-            async with connect(address) as cluster:
+                address, security = await self._local.address(), self._local.security
+            async with connect(address, security) as cluster:
                 await pool.keep_running(cluster)
         except Exception as error:  # noqa: BLE001 - each caller raises it
             pool.fail(error)

@@ -13,6 +13,7 @@ from contextlib import chdir, suppress
 import PIL.Image
 import psutil
 import pytest
+from distributed import Client, Security
 
 import medgauge
 from medgauge.models.base import Model, ModelSpec
@@ -65,7 +66,7 @@ def elsewhere(tmp_path_factory):
 def scheduler(elsewhere):
     """A cluster of two workers that outlives each run, as someone else's does."""
     with chdir(elsewhere):
-        workers = LocalWorkers(2)
+        workers = LocalWorkers(2, Security())
     yield asyncio.run(workers.address())
     workers.kill()
 
@@ -339,10 +340,8 @@ def test_a_killed_driver_leaves_no_replica_on_a_shared_cluster(scheduler, table,
 
 @pytest.mark.parametrize("lost", ["scheduler", "workers"])
 def test_losing_the_cluster_stops_the_run(command, table, tmp_path, monkeypatch, lost):
-    from distributed import Client
-
     monkeypatch.setattr(cluster, "NO_WORKER_SECONDS", 1)
-    workers = LocalWorkers(1)
+    workers = LocalWorkers(1, Security())
     address = asyncio.run(workers.address())
 
     def lose():
