@@ -5,6 +5,7 @@ import lzma
 import os
 import platform
 import posixpath
+import re
 import shutil
 import stat
 import tarfile
@@ -20,7 +21,16 @@ MAX_MEMBERS = 5_000_000
 
 _CHUNK = 2**20
 _LONGEST_LINK = 4096
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, ValueError)
+_LONGEST_TAR_HEADER = 2**20
+_TAR_HEADERS = (
+    *(tarfile.GNUTYPE_LONGNAME, tarfile.GNUTYPE_LONGLINK),
+    *(tarfile.XHDTYPE, tarfile.XGLTYPE, tarfile.SOLARIS_XHDTYPE),
+)
+_ZIP64_END = re.compile(rb"PK\x06\x06.{28}(.{8}).{16}PK\x06\x07", re.DOTALL)
+_DAMAGE = (
+    *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError),
+    *(EOFError, ValueError, RecursionError),
+)
 
 
 def unpack(archive: Path, target: Path) -> None:
@@ -36,13 +46,15 @@ def unpack(archive: Path, target: Path) -> None:
             if not target.exists():
                 _unpack_whole(archive, target)
         lock.unlink(missing_ok=True)
-    except (DataError, OSError, *_DAMAGE) as error:
+    except (DataError, OSError, MemoryError, *_DAMAGE) as error:
         raise DataError(f"{archive} cannot be unpacked: {_reason(error, target)}") from error
 
 
 def _reason(error: Exception, target: Path) -> str:
     if isinstance(error, DataError):
         return str(error)
+    if isinstance(error, MemoryError):
+        return "it needs more memory than there is. If you trust it, unpack it yourself"
     # gzip and bz2 report damage as an OSError without a number.
     if not isinstance(error, OSError) or error.errno is None:
         return f"it is damaged or cut short ({error}). Delete it and download it again"
@@ -138,18 +150,18 @@ def _extract(archive: Path, writer: _Writer) -> None:
         raise DataError("it is a Git LFS pointer. Fetch the archive itself with: git lfs pull")
     if head.startswith(b"PK"):
         _extract_zip(archive, writer)
-    elif tarfile.is_tarfile(archive):
-        _extract_tar(archive, writer)
     else:
-        raise DataError("it is damaged, or not a zip or tar file. Delete it and download it again")
+        _extract_tar(archive, writer)
     writer.finish()
 
 
 def _extract_zip(archive: Path, writer: _Writer) -> None:
+    stated = _zip64_members(archive)
+    writer.expect(stated, 0)
     try:
         with zipfile.ZipFile(archive) as zipped:
             members = zipped.infolist()
-            writer.expect(len(members), sum(member.file_size for member in members))
+            writer.expect(len(members) - stated, sum(member.file_size for member in members))
             for member in members:
                 name = member.filename
                 if member.flag_bits & 1:
@@ -165,9 +177,35 @@ def _extract_zip(archive: Path, writer: _Writer) -> None:
         raise DataError(f"Python cannot read this zip ({error}). Unpack it yourself") from error
 
 
+def _zip64_members(archive: Path) -> int:
+    """As a large zip's last record counts them. zipfile tells only once it has listed them all."""
+    with archive.open("rb") as file:
+        file.seek(max(0, archive.stat().st_size - 2**17))
+        counts = _ZIP64_END.findall(file.read())
+    return int.from_bytes(counts[-1], "little") if counts else 0
+
+
+class _Member(tarfile.TarInfo):
+    def _proc_member(self, tar: tarfile.TarFile) -> tarfile.TarInfo:
+        """tarfile's hook for subclasses. It would read a header of any size into memory."""
+        if self.type in _TAR_HEADERS and self.size > _LONGEST_TAR_HEADER:
+            raise DataError(f"it is damaged: a member's header has {self.size:,} bytes")
+        return super()._proc_member(tar)  # type: ignore[misc, no-any-return]
+
+
+def _open_tar(archive: Path) -> tarfile.TarFile:
+    try:
+        return tarfile.open(archive, tarinfo=_Member)
+    except tarfile.TarError as error:
+        raise DataError(
+            "it is damaged, or not a zip or tar file. Delete it and download it again"
+        ) from error
+
+
 def _extract_tar(archive: Path, writer: _Writer) -> None:
-    with tarfile.open(archive) as tar:
-        for member in tar:
+    with _open_tar(archive) as tar:
+        while member := tar.next():
+            tar.members.clear()  # type: ignore[attr-defined]  # It would keep every one.
             writer.expect(1, member.size)
             if member.isdir():
                 writer.folder(member.name)
