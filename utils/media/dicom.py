@@ -6,21 +6,30 @@ import struct
 import subprocess
 import sys
 import zlib
+from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 import numpy as np
 import PIL.Image
 from pydicom import Dataset, FileDataset, dcmread, uid
 from pydicom.errors import BytesLengthException, InvalidDicomError
+from pydicom.filereader import read_dataset, read_preamble
 from pydicom.multival import MultiValue
 from pydicom.pixels.decoders.base import get_decoder
 from pydicom.pixels.processing import apply_color_lut
 from pydicom.pixels.utils import pixel_array
 
 from medgauge.utils.errors import ImageError
-from medgauge.utils.media.display import Array, levels, picture_of, square_size, value_range
+from medgauge.utils.media.display import (
+    Array,
+    array_bands,
+    levels,
+    picture_of,
+    square_size,
+    value_range,
+)
 from medgauge.utils.media.formats import Source, open_source
-from medgauge.utils.media.limits import checked_index
+from medgauge.utils.media.limits import MAX_INFLATED_BYTES, checked_index
 
 # pydicom parses an element when it is first used, and reports a missing one as AttributeError.
 DAMAGE = (
@@ -28,6 +37,7 @@ DAMAGE = (
     *(RuntimeError, OSError, EOFError, StopIteration, OverflowError, struct.error, zlib.error),
 )
 
+_BEST_DEFLATION = 1032
 _GDCM_PROGRAM = """
 import io, sys, numpy, pydicom.pixels
 dataset = pydicom.dcmread(io.BytesIO(sys.stdin.buffer.read()), force=True)
@@ -52,15 +62,36 @@ def load(source: Source, index: int | None) -> PIL.Image.Image:
         shown_size = _size(header, frame)
         stored = _stored_values(file, header, frame)
     if header.PhotometricInterpretation == "PALETTE COLOR":
-        pixels = _palette(stored, header)
+        parts = _palette(stored, header)
     elif stored.ndim == 3:
-        pixels = levels(stored, 0, 2**header.BitsStored - 1)
+        parts = (levels(band, 0, 2**header.BitsStored - 1) for band in array_bands(stored))
     else:
-        pixels = _greys(stored, header, frame)
-    return picture_of(pixels, shown_size)
+        parts = _greys(stored, header, frame)
+    return picture_of(parts, stored.shape, shown_size)
+
+
+def _check_inflated_size(file: BinaryIO) -> None:
+    """pydicom inflates a deflated file whole, even to read its header."""
+    if file.seek(0, io.SEEK_END) * _BEST_DEFLATION < MAX_INFLATED_BYTES:
+        return
+    file.seek(0)
+    read_preamble(file, force=True)
+    meta = read_dataset(file, False, True, stop_when=lambda tag, *_: tag.group != 2)
+    if meta.get("TransferSyntaxUID") != uid.DeflatedExplicitVRLittleEndian:
+        return
+    inflater, total = zlib.decompressobj(-zlib.MAX_WBITS), 0
+    while not inflater.eof and (piece := file.read(2**14)):
+        total += len(inflater.decompress(piece))
+        if total > MAX_INFLATED_BYTES:
+            raise ImageError(
+                f"it inflates to more than the limit of {MAX_INFLATED_BYTES // 10**6} MB."
+                " Save it uncompressed"
+            )
 
 
 def _read(file: BinaryIO, *, pixels: bool) -> FileDataset:
+    if not pixels:  # The header is always read first.
+        _check_inflated_size(file)
     file.seek(0)
     dataset = dcmread(file, stop_before_pixels=not pixels, force=True)
     if "Rows" not in dataset or "PhotometricInterpretation" not in dataset:
@@ -144,27 +175,39 @@ def _size(header: Dataset, frame: int) -> tuple[int, int]:
     return square_size(header.Columns, header.Rows, wide / high)
 
 
-def _palette(stored: Array, header: Dataset) -> Array:
-    colours = apply_color_lut(stored, header)[..., :3]
+def _palette(stored: Array, header: Dataset) -> Iterator[Array]:
+    def parts() -> Iterator[Array]:
+        return (apply_color_lut(band, header)[..., :3] for band in array_bands(stored))
+
     # Some writers keep 8-bit entries in 16-bit words.
-    return levels(colours, 0, 65535 if colours.max() > 255 else 255)
+    white = 65535 if any(colours.max() > 255 for colours in parts()) else 255
+    return (levels(colours, 0, white) for colours in parts())
 
 
-def _greys(stored: Array, header: Dataset, frame: int) -> Array:
-    values = _modality_values(stored, _module(header, frame, "PixelValueTransformationSequence"))
+def _greys(stored: Array, header: Dataset, frame: int) -> Iterator[Array]:
+    modality = _module(header, frame, "PixelValueTransformationSequence")
     voi = _module(header, frame, "FrameVOILUTSequence")
     centres, widths = _numbers(voi, "WindowCenter"), _numbers(voi, "WindowWidth")
+
+    def parts() -> Iterator[tuple[Array, Array]]:
+        return ((band, _modality_values(band, modality)) for band in array_bands(stored))
+
     if voi.get("VOILUTSequence") and voi.VOILUTSequence[0].get("LUTData"):
         table = voi.VOILUTSequence[0]
-        greys = levels(_look_up(values, table), 0, 2 ** table.LUTDescriptor[2] - 1)
+        greys = (levels(_look_up(v, table), 0, 2 ** table.LUTDescriptor[2] - 1) for _, v in parts())
     elif centres and widths and widths[0] > 0:
-        greys = _window(values, centres[0], widths[0], voi.get("VOILUTFunction"))
-    elif header.get("BitsStored") == 8 and np.array_equal(values, stored.view(np.uint8)):
-        greys = levels(values, 0, 255)
+        greys = (_window(v, centres[0], widths[0], voi.get("VOILUTFunction")) for _, v in parts())
+    elif header.get("BitsStored") == 8 and all(
+        np.array_equal(v, band.view(np.uint8)) for band, v in parts()
+    ):
+        greys = (levels(v, 0, 255) for _, v in parts())
     else:
-        greys = levels(values, *value_range(values[~_padding(stored, header)]))
+        black, white = value_range(v[~_padding(band, header)] for band, v in parts())
+        greys = (levels(v, black, white) for _, v in parts())
     inverse = header.get("PresentationLUTShape") == "INVERSE"
-    return 255 - greys if inverse or header.PhotometricInterpretation == "MONOCHROME1" else greys
+    if inverse or header.PhotometricInterpretation == "MONOCHROME1":
+        return (255 - band for band in greys)
+    return greys
 
 
 def _modality_values(stored: Array, module: Dataset) -> Array:

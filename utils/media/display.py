@@ -1,21 +1,28 @@
 """From measured values to a picture for a screen."""
 
 import math
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
 
+from medgauge.utils.media.bands import row_ranges, stacked
 from medgauge.utils.media.limits import checked_size
 
 Array = NDArray[Any]
 
 
-def value_range(values: Array) -> tuple[float, float]:
-    """Lowest and highest value. A flat picture is black, or white if it is above zero."""
-    finite = values[np.isfinite(values)]
-    low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
+def array_bands(values: Array) -> Iterator[Array]:
+    return (values[rows] for rows in row_ranges(values.shape[1], values.shape[0]))
+
+
+def value_range(parts: Iterable[Array]) -> tuple[float, float]:
+    """Lowest and highest value of all. A flat picture is black, or white if it is above zero."""
+    finite = (part[np.isfinite(part)] for part in parts)
+    ends = [float(end) for part in finite if part.size for end in (part.min(), part.max())]
+    low, high = min(ends, default=0.0), max(ends, default=0.0)
     if low < high:
         return low, high
     return (0.0, high) if high > 0 else (0.0, 1.0)
@@ -36,5 +43,16 @@ def square_size(width: int, height: int, aspect: float) -> tuple[int, int]:
     return checked_size(round(width * max(aspect, 1)), round(height * max(1 / aspect, 1)))
 
 
-def picture_of(pixels: Array, size: tuple[int, int]) -> PIL.Image.Image:
-    return PIL.Image.fromarray(pixels).resize(size, PIL.Image.Resampling.BICUBIC).convert("RGB")
+def picture_of(
+    parts: Iterable[Array], shape: Sequence[int], size: tuple[int, int]
+) -> PIL.Image.Image:
+    """From the 8-bit bands of an array of this `shape`."""
+    picture = stacked(map(PIL.Image.fromarray, parts), (shape[1], shape[0]))
+    return in_rgb(picture, size)
+
+
+def in_rgb(picture: PIL.Image.Image, size: tuple[int, int]) -> PIL.Image.Image:
+    """Pillow would copy a picture that needs no change."""
+    if picture.size != size:
+        picture = picture.resize(size, PIL.Image.Resampling.BICUBIC)
+    return picture if picture.mode == "RGB" else picture.convert("RGB")

@@ -61,6 +61,8 @@ def naming(label: str) -> Iterator[None]:
         yield
     except FileNotFoundError as error:
         raise ImageError(f"{label} does not exist") from error
+    except MemoryError as error:
+        raise ImageError(f"{label} cannot be read: it needs more memory than there is") from error
     except (ImageError, OSError) as error:
         reason = getattr(error, "strerror", None) or error
         raise ImageError(f"{label} cannot be read: {reason}") from error

@@ -5,6 +5,7 @@ from medgauge.utils.errors import ImageError
 MAX_IMAGES = 1000
 MAX_PIXELS = 150_000_000
 MAX_VOXELS = 4_000_000_000
+MAX_INFLATED_BYTES = 500_000_000
 TOO_LARGE = f"the limit is {MAX_PIXELS:,} pixels. Crop it or scale it down"
 
 

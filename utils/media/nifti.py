@@ -9,12 +9,20 @@ from typing import Any
 
 import numpy as np
 import PIL.Image
-from nibabel import Nifti1Image, Nifti2Image, io_orientation
+from nibabel import Nifti1Image, Nifti2Header, Nifti2Image, io_orientation
+from nibabel.arrayproxy import ArrayProxy
 from nibabel.spatialimages import HeaderDataError
 from nibabel.wrapstruct import WrapStructError
 
 from medgauge.utils.errors import ImageError
-from medgauge.utils.media.display import Array, levels, picture_of, square_size, value_range
+from medgauge.utils.media.display import (
+    Array,
+    array_bands,
+    levels,
+    picture_of,
+    square_size,
+    value_range,
+)
 from medgauge.utils.media.formats import GZIP, Source, open_source
 from medgauge.utils.media.limits import MAX_VOXELS, checked_index
 
@@ -36,11 +44,11 @@ def load(source: Source, index: int | None) -> PIL.Image.Image:
         where = (slice(None), slice(None), _slice_number(volume, index), 0, 0, 0, 0)
         values = np.asarray(volume.dataobj[where[: volume.ndim]])
     # The patient's right, front and head lie to the left or the top, so every axis runs backwards.
-    for axis, (_, direction) in enumerate(io_orientation(volume.affine)[:2]):
+    for axis, (_, direction) in enumerate(io_orientation(volume.header.get_best_affine())[:2]):
         if direction > 0:
             values = np.flip(values, axis)
     upright = values.T if _across(volume) == 0 else values
-    return picture_of(_pixels(upright, volume.header), shown_size)
+    return picture_of(_pixels(upright, volume.header), upright.shape, shown_size)
 
 
 @contextmanager
@@ -49,14 +57,13 @@ def _opened(source: Source) -> Iterator[Any]:
         packed = file.read(2) == GZIP
         file.seek(0)
         stream: Any = gzip.GzipFile(fileobj=file) if packed else file
-        head = stream.read(348)
-        stream.seek(0)
-        if head[344:] == b"n+1\0":
-            volume = Nifti1Image.from_stream(stream)
-        elif head[4:8] == b"n+2\0":
-            volume = Nifti2Image.from_stream(stream)
-        else:
+        head = stream.read(Nifti2Header.sizeof_hdr)
+        kind: Any = Nifti1Image if head[344:348] == b"n+1\0" else Nifti2Image
+        if kind is Nifti2Image and head[4:8] != b"n+2\0":
             raise ImageError("it is compressed, and not a NIfTI volume. Unpack it")
+        # nibabel's own loading would also read the extensions, whatever size they claim.
+        header = kind.header_class(head[: kind.header_class.sizeof_hdr])
+        volume = kind(ArrayProxy(stream, header.copy()), None, header)
         if math.prod(volume.shape[:3]) > MAX_VOXELS:
             raise ImageError(f"its shape is {volume.shape}, and the limit is {MAX_VOXELS:,} voxels")
         if math.prod(volume.shape[:2]) == 1:
@@ -71,7 +78,7 @@ def _slice_number(volume: Any, index: int | None) -> int:
 
 def _across(volume: Any) -> int:
     """Which of the first two axes runs across the screen: left-right, or else front-back."""
-    first, second = io_orientation(volume.affine)[:2, 0]
+    first, second = io_orientation(volume.header.get_best_affine())[:2, 0]
     return int(second < first)
 
 
@@ -83,10 +90,12 @@ def _size(volume: Any) -> tuple[int, int]:
     return square_size(volume.shape[across], volume.shape[down], aspect)
 
 
-def _pixels(values: Array, header: Any) -> Array:
+def _pixels(values: Array, header: Any) -> Iterator[Array]:
+    def parts() -> Iterator[Array]:
+        return (np.abs(band) if np.iscomplexobj(band) else band for band in array_bands(values))
+
     if values.dtype.names:
-        return np.dstack([values[colour] for colour in "RGB"])
-    if np.iscomplexobj(values):
-        values = np.abs(values)
+        return (np.dstack([band[colour] for colour in "RGB"]) for band in parts())
     black, white = float(header["cal_min"]), float(header["cal_max"])
-    return levels(values, *((black, white) if black < white else value_range(values)))
+    window = (black, white) if black < white else value_range(parts())
+    return (levels(band, *window) for band in parts())

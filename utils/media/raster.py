@@ -5,7 +5,7 @@ import re
 import struct
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 import numpy as np
 import PIL.Image
@@ -14,7 +14,8 @@ from PIL.Image import Transpose
 from PIL.TiffImagePlugin import TiffImageFile
 
 from medgauge.utils.errors import ImageError
-from medgauge.utils.media.display import Array, levels, value_range
+from medgauge.utils.media.bands import bands, stacked
+from medgauge.utils.media.display import Array, in_rgb, levels, value_range
 from medgauge.utils.media.formats import Source, open_source
 from medgauge.utils.media.limits import TOO_LARGE, checked_index, checked_size
 
@@ -46,22 +47,32 @@ def size(source: Source, index: int | None) -> tuple[int, int]:
 
 
 def load(source: Source, index: int | None) -> PIL.Image.Image:
-    with _opened(source, index) as picture:
-        if not _DEEP_COLOUR.fullmatch(_raw_mode(picture)):
-            return shown(picture)
+    with _opened(source, index) as picture, closing(picture):
         turn = _turn(picture)
-        with _opened(source, index) as again:
-            return _turned(_on_white(_deep_colour(picture, again)), turn)
+        if _DEEP_COLOUR.fullmatch(_raw_mode(picture)):
+            with _opened(source, index) as again, closing(again):
+                plain = stacked(map(_on_white, _deep_colour(picture, again)), picture.size)
+        else:
+            plain = _plain(picture)
+    return _upright(plain, turn)
 
 
 def shown(picture: PIL.Image.Image) -> PIL.Image.Image:
     """A new picture in RGB, the right way up."""
     turn = _turn(picture)
+    return _upright(_plain(picture), turn)
+
+
+def _plain(picture: PIL.Image.Image) -> PIL.Image.Image:
+    """A new picture in 8-bit grey or RGB."""
+    picture.load()  # A TIFF is turned as it is read.
     if picture.mode.startswith(("I", "F")):
-        picture = _deep_grey(picture)
-    elif picture.mode == "CMYK" and picture.info.get("icc_profile"):
-        picture = _through_profile(picture)
-    return _turned(_on_white(picture), turn)
+        return stacked(_deep_grey(picture), picture.size)
+    if picture.mode == "CMYK" and picture.info.get("icc_profile"):
+        return _through_profile(picture) or picture.convert("RGB")
+    if picture.has_transparency_data:
+        return stacked(map(_on_white, bands(picture)), picture.size)
+    return picture.convert("RGB")
 
 
 @contextmanager
@@ -103,8 +114,9 @@ def _turn(picture: PIL.Image.Image) -> Transpose | None:
     return None
 
 
-def _turned(picture: PIL.Image.Image, turn: Transpose | None) -> PIL.Image.Image:
-    return picture if turn is None else picture.transpose(turn)
+def _upright(picture: PIL.Image.Image, turn: Transpose | None) -> PIL.Image.Image:
+    turned = picture if turn is None else picture.transpose(turn)
+    return in_rgb(turned, turned.size)
 
 
 def _on_white(picture: PIL.Image.Image) -> PIL.Image.Image:
@@ -114,23 +126,28 @@ def _on_white(picture: PIL.Image.Image) -> PIL.Image.Image:
     return picture.convert("RGB")
 
 
-def _through_profile(picture: PIL.Image.Image) -> PIL.Image.Image:
+def _through_profile(picture: PIL.Image.Image) -> PIL.Image.Image | None:
     from PIL import ImageCms
 
     profile, screen = io.BytesIO(picture.info["icc_profile"]), ImageCms.createProfile("sRGB")
     try:
-        return ImageCms.profileToProfile(picture, profile, screen, outputMode="RGB") or picture
+        return ImageCms.profileToProfile(picture, profile, screen, outputMode="RGB")
     except ImageCms.PyCMSError:  # Viewers ignore a profile that they cannot read.
-        return picture
+        return None
 
 
-def _deep_grey(picture: PIL.Image.Image) -> PIL.Image.Image:
-    values = np.asarray(picture)
-    if picture.mode == "I" and _tiff_tag(picture, ExifTags.Base.SampleFormat) == (1,):
-        values = values.view(np.uint32)
-    greys = levels(values, *value_range(values))
+def _deep_grey(picture: PIL.Image.Image) -> Iterator[PIL.Image.Image]:
+    unsigned = picture.mode == "I" and _tiff_tag(picture, ExifTags.Base.SampleFormat) == (1,)
     white_is_zero = _tiff_tag(picture, ExifTags.Base.PhotometricInterpretation) == 0
-    return PIL.Image.fromarray(255 - greys if white_is_zero else greys)
+
+    def parts() -> Iterator[Array]:
+        arrays = map(np.asarray, bands(picture))
+        return (values.view(np.uint32) if unsigned else values for values in arrays)
+
+    black, white = value_range(parts())
+    for values in parts():
+        greys = levels(values, black, white)
+        yield PIL.Image.fromarray(255 - greys if white_is_zero else greys)
 
 
 def _raw_mode(picture: ImageFile.ImageFile) -> str:
@@ -138,24 +155,35 @@ def _raw_mode(picture: ImageFile.ImageFile) -> str:
     return str(args[0] if isinstance(args, tuple) and args else args)
 
 
-def _deep_colour(picture: ImageFile.ImageFile, again: ImageFile.ImageFile) -> PIL.Image.Image:
+def _deep_colour(
+    picture: ImageFile.ImageFile, again: ImageFile.ImageFile
+) -> Iterator[PIL.Image.Image]:
     """Pillow keeps the high byte of 16-bit colour, which leaves 12-bit pixels nearly black."""
-    low = _low_bytes(again)
-    high = np.asarray(picture)
-    values = high[..., :3].astype(np.uint16) * 256 + low
-    if (values == values[..., :1]).all():
-        colours = levels(values, *value_range(values))
+    channels = _aim_at_low_bytes(again)
+
+    def parts() -> Iterator[tuple[Array, Array]]:
+        for first, second in zip(bands(picture), bands(again), strict=True):
+            high, low = np.asarray(first), np.asarray(second)[..., channels]
+            yield high[..., :3].astype(np.uint16) * 256 + low, high[..., 3:]
+
+    if all((values == values[..., :1]).all() for values, _ in parts()):
+        black, white = value_range(values for values, _ in parts())
     else:
-        colours = levels(values, 0, 2 ** max(8, int(values.max()).bit_length()) - 1)
-    return PIL.Image.fromarray(np.dstack([colours, high[..., 3:]]))
+        highest = max(int(values.max()) for values, _ in parts())
+        black, white = 0, 2 ** max(8, highest.bit_length()) - 1
+    for values, alpha in parts():
+        yield PIL.Image.fromarray(np.dstack([levels(values, black, white), alpha]))
 
 
-def _low_bytes(picture: ImageFile.ImageFile) -> Array:
-    """Read with the opposite byte order. Grey with alpha has none, but its 4 bytes fit RGBA."""
-    bands, _, order = _raw_mode(picture).partition(";16")
-    mode = "RGBA" if bands == "LA" else f"{bands};16{_OTHER_BYTE[order]}"
+def _aim_at_low_bytes(picture: ImageFile.ImageFile) -> slice:
+    """Sets the opposite byte order, and gives the channels that will then hold the low bytes.
+
+    Grey with alpha has no such order, but its 4 bytes fit RGBA.
+    """
+    names, _, order = _raw_mode(picture).partition(";16")
+    mode = "RGBA" if names == "LA" else f"{names};16{_OTHER_BYTE[order]}"
     picture.tile = [
         tile._replace(args=(mode, *tile.args[1:]) if isinstance(tile.args, tuple) else mode)
         for tile in picture.tile
     ]
-    return np.asarray(picture)[..., slice(1, 2) if bands == "LA" else slice(3)]
+    return slice(1, 2) if names == "LA" else slice(3)

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from medgauge.utils.errors import DataError
 from medgauge.utils.io.hashing import digest, file_digest
 from medgauge.utils.io.spool import Spool
+from medgauge.utils.media.bands import room_for
 from medgauge.utils.media.formats import (
     RENDERING,
     Format,
@@ -111,7 +112,7 @@ class _StoredImage(Image):
         return self._size
 
     def load(self) -> PIL.Image.Image:
-        with naming(self._label), reading(self._format()) as reader:
+        with room_for(self.size()), naming(self._label), reading(self._format()) as reader:
             picture = reader.load(self._source, self.index)
         picture.info.clear()
         return picture
@@ -119,10 +120,11 @@ class _StoredImage(Image):
     def encoded(self) -> tuple[str, bytes]:
         from medgauge.utils.media.encoding import as_png, bare_jpeg
 
-        picture = self.load()
-        with naming(self._label), open_source(self._source) as file:
-            jpeg = bare_jpeg(file, picture)
-        return ("image/jpeg", jpeg) if jpeg else ("image/png", as_png(picture))
+        with room_for(self.size()):
+            picture = self.load()
+            with naming(self._label), open_source(self._source) as file:
+                jpeg = bare_jpeg(file, picture)
+                return ("image/jpeg", jpeg) if jpeg else ("image/png", as_png(picture))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, _StoredImage):

@@ -19,8 +19,8 @@ import PIL.Image
 from av.container import InputContainer
 
 from medgauge.utils.errors import ImageError
-from medgauge.utils.media.display import square_size
-from medgauge.utils.media.limits import checked_index
+from medgauge.utils.media.display import in_rgb, square_size
+from medgauge.utils.media.limits import MAX_PIXELS, checked_index, checked_size
 
 DAMAGE = (av.FFmpegError, UnicodeDecodeError)
 
@@ -51,8 +51,9 @@ def load(source: Path, index: int | None) -> PIL.Image.Image:
     if frame is None or frame.is_corrupt:
         raise ImageError(f"frame {number} is damaged")
     picture = PIL.Image.fromarray(frame.to_ndarray(format="rgb24"))
-    upright = picture.rotate(frame.rotation, expand=True)
-    return upright.resize(timeline.upright_size, PIL.Image.Resampling.BICUBIC)
+    if frame.rotation:
+        picture = picture.rotate(frame.rotation, expand=True)
+    return in_rgb(picture, timeline.upright_size)
 
 
 def _frame_number(timeline: _Timeline, index: int | None) -> int:
@@ -66,6 +67,10 @@ def _opened(path: Path) -> Iterator[InputContainer]:
     with av.open(f"file:{path}", container_options=options, metadata_errors="ignore") as video:
         if not video.streams.video or video.streams.video[0].codec_context is None:
             raise ImageError("it holds no video that can be decoded")
+        decoder = video.streams.video[0].codec_context
+        checked_size(decoder.width or 1, decoder.height or 1)
+        # Frames may grow in the middle of a stream.
+        decoder.options = {"max_pixels": str(MAX_PIXELS)}
         yield video
 
 
