@@ -124,7 +124,7 @@ def require_fit(family: Family, model_type: str, path: str) -> None:
 
 
 def _told(model_type: str, path: str) -> Family:
-    by_name = [family for family in _called(path) if family.fits(model_type)]
+    by_name = [f for f in _called(path) if f.fits(model_type) and (f.served or not f.provider)]
     by_type = [family for family in families() if model_type in family.model_types]
     return (*by_name, *by_type, family_named(STANDARD))[0]
 

@@ -16,16 +16,6 @@ Azure:
   provider: azure
   tested: not run
 
-Claude:
-  engines: [openai]
-  provider: claude
-  tested: not run
-
-Gemini:
-  engines: [openai]
-  provider: gemini
-  tested: not run
-
 DeepSeek:
   engines: [openai]
   provider: deepseek
@@ -178,7 +168,7 @@ Qwen2.5-VL:
   aliases: [Lingshu]
   engines: [transformers, vllm]
   model_types: [qwen2_5_vl]
-  called: qwen2\.?5vl|lingshu(7|32)b
+  called: qwen2[.p]?5vl|lingshu(7|32)b
   checkpoint: Qwen/Qwen2.5-VL-7B-Instruct
   coordinates: resized
   prompts:
@@ -197,6 +187,16 @@ Qwen3-VL:
   coordinates: thousand
   prompts: *in_thousandths
   tested: tiny weights
+
+Qwen3.5:
+  engines: [transformers, vllm]
+  model_types: [qwen3_5, qwen3_5_moe]
+  # Without its dashes, the text model Qwen3-8B must not pass for Qwen3.8.
+  called: qwen3([.p][5-9]|[56])
+  checkpoint: Qwen/Qwen3.5-9B
+  coordinates: thousand
+  prompts: *in_thousandths
+  tested: not run
 
 MedDr:
   <<: *served
@@ -225,6 +225,8 @@ MedGemma:
   aliases: [Gemma3]
   engines: [transformers, vllm]
   model_types: [gemma3, gemma3_text]
+  # Gemini's API serves Gemma too, which does not point as Gemini does.
+  called: gemma
   checkpoint: google/medgemma-4b-it
   stop: [<end_of_turn>]
   tested: tiny weights
@@ -323,3 +325,27 @@ VILA_M3:
   also_fits: [llava_llama]
   called: vilam3
   checkpoint: MONAI/Llama3-VILA-M3-8B
+
+# A size before one of these names marks an open model that was tuned on its replies.
+
+Claude-4.7:
+  engines: [openai]
+  provider: claude
+  called: ^(?!.*\db.*claude).*claude[a-z]*(4\.?[7-9]|[5-9])
+  coordinates: claude_2576
+  tested: not run
+
+Claude:
+  engines: [openai]
+  provider: claude
+  called: ^(?!.*\db.*claude).*claude
+  # Every version leaves this size as it is, so it is right for an id that tells no version.
+  coordinates: claude_1568
+  tested: not run
+
+Gemini:
+  engines: [openai]
+  provider: gemini
+  called: ^(?!.*\db.*gemini).*gemini
+  coordinates: thousand_yx
+  tested: not run

@@ -9,11 +9,13 @@ from medgauge.benchmarks.kinds.grounding_views import steps_of, task_ends, task_
 from medgauge.benchmarks.kinds.options import Options
 from medgauge.metrics.parsing import points
 from medgauge.metrics.scores import Mean, Metric, Ratio
-from medgauge.metrics.scoring import hits
+from medgauge.metrics.scoring import coordinates, hits
 from medgauge.metrics.scoring.hits import Step
 from medgauge.metrics.scoring.spaces import space_warning
 from medgauge.metrics.stats.summary import Summary, estimates, extended
 from medgauge.utils.errors import CallFailed, DataError
+from medgauge.utils.media import Image
+from medgauge.utils.media.resized import Resized
 from medgauge.utils.types import (
     Chat,
     CoordinateSpace,
@@ -30,6 +32,7 @@ from medgauge.utils.types import (
 )
 from medgauge.utils.types.records import Call
 from medgauge.utils.types.samples import Sample
+from medgauge.utils.types.shareable import Shareable
 from medgauge.utils.types.values import Amount, Count
 from medgauge.utils.types.views import Table, View
 
@@ -41,6 +44,11 @@ edge and y from the top edge, in pixels.
 """
 BARE = "Reply with only that point, as (x, y)."
 REASONED = r"Think it through, then end with that point as \boxed{(x, y)}."
+Y_FIRST_TASK = """\
+Instruction: {instruction}
+Find the place in the screenshot where the mouse must point to carry out the instruction. Measure \
+y from the top edge and x from the left edge, each on a scale from 0 to 1000.
+"""
 
 SCORES: dict[str, Metric] = {
     "tca": Mean("tca", description="Task completion accuracy: the share of tasks with no miss."),
@@ -62,7 +70,7 @@ PREFIX_SCORES: dict[str, Metric] = {
 class GroundingOptions(Options):
     coordinates: CoordinateSpace = "pixels"
     """The coordinate space in which a model's points are read. A model's family may set
-    another default."""
+    another default. thousand_yx also asks for y first, and Claude's two shrink the screenshot."""
     tolerance: Amount = 0.0
     """The pixels by which a point may miss its target box and still count as a hit."""
     max_pixels: Count | None = None
@@ -88,7 +96,10 @@ class Grounding(Benchmark):
 
     def default_prompts(self) -> dict[str, str]:
         request = REASONED if self.options.reasoning else BARE
-        return {"grounding": TASK + request, "grounding_system": ""}
+        text = TASK + request
+        if self.options.coordinates == "thousand_yx":
+            text = Y_FIRST_TASK + request.replace("(x, y)", "[y, x]")
+        return {"grounding": text, "grounding_system": ""}
 
     def checked(self, sample: Sample) -> Sample:
         steps = sample.data["steps"]
@@ -111,7 +122,7 @@ class Grounding(Benchmark):
         return replies
 
     def _messages(self, sample: Sample, index: int) -> tuple[Message, ...]:
-        image = sample.images[index]
+        image = self._as_sent(sample.images[index])
         width, height = image.size()
         instruction = sample.data["steps"][index]["instruction"]
         system, text = (
@@ -120,6 +131,16 @@ class Grounding(Benchmark):
         )
         turn = self.turn(text, [image])
         return (Message("system", (system,)), turn) if system.strip() else (turn,)
+
+    def _as_sent(self, image: Image) -> Image:
+        size = coordinates.sent_size(self.options.coordinates, image.size())
+        return image if size == image.size() else Resized(image, size)
+
+    def _resized(self, size: Sequence[int]) -> Sequence[int]:
+        """The size at which the model sees a screenshot, where its engine does not say."""
+        if self.options.coordinates in coordinates.CLAUDE_LIMITS:
+            return coordinates.sent_size(self.options.coordinates, size)
+        return coordinates.qwen_size(size, self.options.max_pixels)
 
     async def score(self, sample: Sample, replies: Replies, judge: Chat | None) -> Outcome:
         steps = [self._step(sample, index, reply) for index, reply in enumerate(replies)]
@@ -161,13 +182,14 @@ class Grounding(Benchmark):
     def _step(self, sample: Sample, index: int, reply: Reply) -> Step:
         step = self._unanswered(sample, index)
         size, box = step["image_size"], step["box"]
-        resized = next(iter(reply.image_sizes), points.qwen_size(size, self.options.max_pixels))
+        resized = next(iter(reply.image_sizes), self._resized(size))
         text = "" if reply.finish == "rejected" else reply.text
         point = None
         if stated := points.read_point(text, cut_off=reply.finish == "length"):
             space = stated.space(self.options.coordinates)
-            point = points.as_fractions((stated.x, stated.y), space, size, resized)
-            step |= {"stated_point": (stated.x, stated.y), "space": space, "point": point}
+            numbers = stated.numbers(self.options.coordinates)
+            point = coordinates.as_fractions(numbers, space, size, resized)
+            step |= {"stated_point": numbers, "space": space, "point": point}
         hit = point is not None and hits.is_hit(point, box, size, self.options.tolerance)
         if reply.reasoning:
             step["reasoning"] = reply.reasoning
@@ -184,12 +206,12 @@ class Grounding(Benchmark):
         return len(sample.images), 0
 
     def ideal_replies(self, sample: Sample) -> Sequence[str]:
-        replies = []
+        replies, space = [], self.options.coordinates
         for step, image in zip(sample.data["steps"], sample.images, strict=True):
             left, top, right, bottom = step["box"]
-            resized = points.qwen_size(image.size(), self.options.max_pixels)
-            width, height = points.far_corner(self.options.coordinates, image.size(), resized)
-            replies.append(f"({(left + right) / 2 * width:g}, {(top + bottom) / 2 * height:g})")
+            width, height = coordinates.far_corner(space, image.size(), self._resized(image.size()))
+            x, y = (left + right) / 2 * width, (top + bottom) / 2 * height
+            replies.append(f"[{y:g}, {x:g}]" if space == "thousand_yx" else f"({x:g}, {y:g})")
         return replies
 
     def metrics(self) -> Mapping[str, Metric]:
@@ -203,11 +225,12 @@ class Grounding(Benchmark):
             for tag, values in summary["breakdowns"].items()
         }
         space, tolerance = self.options.coordinates, self.options.tolerance
-        summary["notes"].append(
+        note = (
             f"Points are read as {space} (--coordinates), with {tolerance:g} pixels of --tolerance."
         )
+        summary["notes"].append(Shareable(note))
         if warning := space_warning(steps_of(tasks), space):
-            summary["warnings"].append(warning)
+            summary["warnings"].append(Shareable(warning))
         return extended(summary, {"diagnostics": {"overall": _diagnostics(tasks), **by_tag}})
 
     def report_view(self, record: Record, transcript: Sequence[Call]) -> View | None:
@@ -227,7 +250,7 @@ class Grounding(Benchmark):
 
 
 def reading_of_points(space: object, tolerance: object) -> list[str]:
-    return [f"points read as {space}", f"a tolerance of {tolerance:g} pixels"]
+    return [Shareable(f"points read as {space}"), Shareable(f"a tolerance of {tolerance:g} pixels")]
 
 
 def _diagnostics(tasks: Sequence[Record]) -> dict[str, object]:

@@ -30,6 +30,7 @@ class MedSpot(Grounding):
     """Pointing at the right control, step by step, in ten medical imaging programs."""
 
     name = "MedSPOT"
+    version = 2
     source = Hub("Tajamul21/MedSPOT", ANNOTATIONS, also=["Images/*.png"], pin=PIN)
     folder_name = "MedSPOT-Bench"
     # The second is the spelling of the authors' GitHub repository.

@@ -1,33 +1,35 @@
-"""Reads the point that a reply states, and places it on the image. It never sees the target."""
+"""Reads the point that a reply states. It never sees the target."""
 
-import math
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from medgauge.metrics.answers import visible
+from medgauge.metrics.parsing import corners
 from medgauge.utils.types import CoordinateSpace
-
-Pair = tuple[float, float]
-
-QWEN_PATCH = 28
-QWEN_MIN_PIXELS = 4 * QWEN_PATCH**2
-QWEN_MAX_PIXELS = 16384 * QWEN_PATCH**2
-SCALES: dict[CoordinateSpace, int] = {"unit": 1, "percent": 100, "thousand": 1000}
 
 # The digits are bounded so that every value is finite.
 _NUMBER = r"[-+]?(?:\d{1,9}+(?:\.\d{1,30}+)?+|\.\d{1,30}+)(?:[eE]-\d{1,2}+)?+(?!\.?\d)"
 _VALUE = rf"{_NUMBER}(?: ?(?:%|px\b|pixels\b))?+"
 _FURTHER = rf"(?:\s?,\s?|\s){_VALUE}"
-_TWO_OR_FOUR = rf"{_VALUE}{_FURTHER}(?:{_FURTHER}{_FURTHER})?"
+_PAIR = rf"{_VALUE}{_FURTHER}"
+_TWO_OR_FOUR = rf"{_PAIR}(?:(?:\s?[,;]\s?|\s(?:(?:to|[-–])\s)?){_PAIR})?"
 # (1, 2), [1, 2, 3, 4] or <point>1 2</point>
-_ENCLOSED = rf"(?:[(\[{{]|<(?:point|click|b?box)>)\s?({_TWO_OR_FOUR})\s?(?:[)\]}}]|</)"
-_NEXT_CORNER = re.compile(rf"\s?,?\s?{_ENCLOSED}")
-# x=1, "y2": 3 or xmin="4"
-_NAMED = rf"""(?<![a-z0-9_])([xy])_?(1|2|min|max)?["']?\s?[=:]\s?["']?({_VALUE})"""
+_OPENING = r"[(\[{]|<(?:point|click|b?box|\|box_start\|)>"
+_ENCLOSED = rf"(?:{_OPENING})\s?(?P<enclosed>{_TWO_OR_FOUR})\s?(?:[)\]}}]|<[/|])"
+# bbox: 1, 2, 3, 4 or top left: 1, 2
+_LABEL = r"""(?:box|(?:top|upper|bottom|lower).?(?:left|right)(?: corner)?)["']?\s?[=:]\s?"""
+_LABELLED = rf"{_LABEL}(?P<labelled>{_TWO_OR_FOUR})(?!,\s?\d)"
+_IN_ANGLES = rf"(?P<angles>(?:<{_NUMBER}>){{4}})"
+# x=1, "y2": 3, xmin="4", left: 5 or x: 6-7
+_NAMED = (
+    r"(?<![a-z0-9_])(?P<name>[xy]_?(?:[012]|min|max)?|(?:min|max)_?[xy]|left|right|top|bottom)"
+    rf"""["']?\s?[=:]\s?["']?(?P<value>{_VALUE})(?:\s?(?:[-–]|to)\s?(?P<up_to>{_VALUE}))?"""
+)
 _NEXT_NAMED = re.compile(rf"""["']?[\s,;]{{0,3}}(?:and\s|-\s)?["']?{_NAMED}""", re.I)
-_START = re.compile(rf"{_ENCLOSED}|{_NAMED}", re.I)
+_START = re.compile(rf"{_ENCLOSED}|{_LABELLED}|{_IN_ANGLES}|{_NAMED}", re.I)
+_SIDES = ("left", "top", "right", "bottom")
 _BARE = re.compile(rf"\s?({_TWO_OR_FOUR})\.?(?:\n|\s?$|\s?</answer>)")
 _NUMBERS = re.compile(_NUMBER)
 _ANSWER_MARK = re.compile(
@@ -37,9 +39,8 @@ _ANSWER_MARK = re.compile(
 )
 _MARKUP = re.compile(r"\\(?:left|right|[ ,;!])|\\(?=[%\"'])|[*`$]")
 _SPACE = re.compile(r"\s+")
-_LOOK_ALIKES = str.maketrans("（），：−", "(),:-")
+_LOOK_ALIKES = str.maketrans("（），：；−", "(),:;-")
 # How a reply ends when it is cut off inside a box or a number.
-_OPEN_CORNER = re.compile(r"\s?(?:,\s?|,?\s?[(\[][-\d\s.,]*+)$")
 _OPEN_NUMBERS = re.compile(r"""\.?$|["']?,\s?["']?(?:[xy]\w*+["']?\s?[=:]?\s?)?$""")
 _SENTENCE_END = re.compile(r"[.?!]\s|。")
 _DOUBT = re.compile(r"\b(?:perhaps|maybe|might|could|but|wait|hmm|however|or|if|let)\b", re.I)
@@ -51,17 +52,38 @@ class Point:
 
     x: float
     y: float
+    """Unless the reply names its axes, `x` is only the first number, and `y` the second."""
     in_percent: bool = False
     in_box_tags: bool = False
+    named: bool = False
+
+    def numbers(self, declared: CoordinateSpace) -> tuple[float, float]:
+        """In the order of `space`."""
+        leaves_y_first = declared == "thousand_yx" and self.in_percent and not self.named
+        return (self.y, self.x) if leaves_y_first else (self.x, self.y)
 
     def space(self, declared: CoordinateSpace) -> CoordinateSpace:
         """The declared space, unless the reply's own notation names another."""
         if self.in_percent:
             return "percent"
+        if self.named and declared == "thousand_yx":
+            return "thousand"
         # SeeClick writes points from 0 to 1, and <box> tags from 0 to 1000 as its base model does.
         if self.in_box_tags and declared == "unit" and max(self.x, self.y) > 1:
             return "thousand"
         return declared
+
+
+@dataclass(frozen=True)
+class _Values:
+    """Two or four values, and where the text states them."""
+
+    values: str
+    start: int
+    end: int
+    named: bool = False
+    bracketed: bool = False
+    """Or numbered, as x1 and y1. Two such pairs need no word between them to be a box."""
 
 
 def read_point(reply: str, *, cut_off: bool = False) -> Point | None:
@@ -71,7 +93,8 @@ def read_point(reply: str, *, cut_off: bool = False) -> Point | None:
     passages = [*reversed(list(pairwise([*marks, len(text)]))), (0, len(text))]
     for start, end in passages:
         if found := next(_points(text[start:end]), None):
-            point, first, last = found[0], start + found[1], start + found[2]
+            first, last = start + found.start, start + found.end
+            point = _point(found, text, first)
             if not cut_off:
                 return point
             # A chat template may have opened a think block, so this may be a train of thought.
@@ -87,88 +110,89 @@ def _plain(reply: str) -> str:
     return _SPACE.sub(lambda run: "\n" if "\n" in run[0] else " ", text)
 
 
-def _points(text: str) -> Iterator[tuple[Point, int, int]]:
-    """Each point, with where it starts and ends."""
+def _points(text: str) -> Iterator[_Values]:
     if bare := _BARE.match(text):
-        yield _point(bare[1], text, 0), 0, bare.end(1)
+        yield _Values(bare[1], 0, bare.end(1))
     for match in _START.finditer(text):
-        values, end = _corners(text, match) if match[1] else _named(text, match)
-        if values:
-            yield _point(values, text, match.start()), match.start(), end
+        if found := _values(text, match):
+            yield _with_second_corner(text, found)
 
 
-def _corners(text: str, first: re.Match[str]) -> tuple[str, int]:
-    """Just two pairs in a row, top left and then bottom right, are the corners of a box."""
-    second = _NEXT_CORNER.match(text, first.end())
-    if second and not _NEXT_CORNER.match(text, second.end()):
-        both = f"{first[1]} {second[1]}"
-        numbers = _numbers(both)
-        if len(numbers) == 4 and numbers[0] <= numbers[2] and numbers[1] <= numbers[3]:
-            return both, second.end()
-    return first[1], first.end()
+def _values(text: str, match: re.Match[str]) -> _Values | None:
+    if match["name"]:
+        return _named(text, match)
+    if match["labelled"]:
+        return _Values(match["labelled"], *match.span("labelled"))
+    values = match["enclosed"] or match["angles"]
+    return _Values(values, *match.span(), bracketed=match[0][0] != "<")
 
 
-def _named(text: str, first: re.Match[str]) -> tuple[str, int]:
-    """`x=1, y=2` in either order, or a box as x1, y1, x2, y2. Blank where one is lacking."""
-    values: dict[str, str] = {}
+def _with_second_corner(text: str, first: _Values) -> _Values:
+    """Just two pairs can be a box. With a third in the same way, they are a list of points."""
+    second = _following(text, first)
+    if second is None or len(numbers := _numbers(f"{first.values} {second.values}")) != 4:
+        return first
+    between = text[first.end : second.start]
+    third = _following(text, second)
+    if third and text[second.end : third.start] == between:
+        return first
+    in_order = numbers[0] <= numbers[2] and numbers[1] <= numbers[3]
+    before = _before(text, first.start)
+    if not corners.are_corners(before, between, in_order=in_order, bracketed=first.bracketed):
+        return first
+    return replace(first, values=f"{first.values} {second.values}", end=second.end)
+
+
+def _following(text: str, found: _Values) -> _Values | None:
+    for near in _START.finditer(text, found.end, found.end + 2 * corners.REACH):
+        # The window may have cut a number short.
+        match = _START.match(text, near.start())
+        if match and (values := _values(text, match)):
+            return values if values.start - found.end < corners.REACH else None
+    return None
+
+
+def _before(text: str, start: int) -> str:
+    return text[max(start - corners.REACH, 0) : start]
+
+
+def _named(text: str, first: re.Match[str]) -> _Values | None:
+    """`x=1, y=2` in either order, or a box as x1, y1, x2, y2 or by its four sides."""
+    values: dict[str, list[str]] = {}
     match: re.Match[str] | None = first
     end = first.end()
-    while match:
-        axis, suffix, value = match.groups()[-3:]
-        name = axis.lower() + ("2" if (suffix or "").lower() in ("2", "max") else "")
-        if name in values:
-            break
-        values[name], end = value, match.end()
+    while match and (name := match["name"].lower()) not in values:
+        values[name], end = list(filter(None, match.group("value", "up_to"))), match.end()
         match = _NEXT_NAMED.match(text, end)
+    if values.keys() >= {*_SIDES}:
+        return _Values(" ".join(values[side][0] for side in _SIDES), first.start(), end, named=True)
+    xs, ys = (
+        [v for name, each in values.items() if axis in name.replace("max", "") for v in each]
+        for axis in "xy"
+    )
+    before = _before(text, first.start())
     # In <points x1= y1= x2= y2=>, the numbers are those of several points.
-    is_box = len(values) == 4 and not text.endswith("<points ", 0, first.start())
-    names = ("x", "y", "x2", "y2") if is_box else ("x", "y")
-    return (" ".join(values[name] for name in names) if values.keys() >= {*names} else ""), end
+    several = before.endswith("<points ") or corners.is_a_drag(before)
+    if not (xs and ys):
+        return None
+    is_box = len(xs) == len(ys) == 2 and not several
+    stated = [xs[0], ys[0], xs[1], ys[1]] if is_box else [xs[0], ys[0]]
+    return _Values(" ".join(stated), first.start(), end, named=True, bracketed="x" not in values)
 
 
 def _numbers(values: str) -> list[float]:
     return [float(number) for number in _NUMBERS.findall(values)]
 
 
-def _point(values: str, text: str, start: int) -> Point:
-    numbers = _numbers(values)
+def _point(found: _Values, text: str, start: int) -> Point:
+    numbers = _numbers(found.values)
     x, y = (sum(axis) / len(axis) for axis in (numbers[::2], numbers[1::2]))
     tagged = "<box>" in text[max(start - len("<box>[ "), 0) : start + len("<box>")]
-    return Point(x, y, in_percent="%" in values, in_box_tags=tagged)
+    return Point(x, y, in_percent="%" in found.values, in_box_tags=tagged, named=found.named)
 
 
 def _may_go_on(text: str, end: int) -> bool:
     """Whether the next tokens could have added digits, or the second corner of a box."""
-    if text[end - 1].isdigit():
-        return bool(_OPEN_NUMBERS.match(text, end))
-    return bool(_OPEN_CORNER.match(text, end))
-
-
-def qwen_size(size: Sequence[int], max_pixels: int | None = None) -> tuple[int, int]:
-    """The width and height to which a Qwen2-VL or Qwen2.5-VL processor resizes an image."""
-    most = max_pixels or QWEN_MAX_PIXELS
-    patches = [round(side / QWEN_PATCH) for side in size]
-    area = math.prod(patches) * QWEN_PATCH**2
-    if area > most:
-        shrink = math.sqrt(math.prod(size) / most)
-        patches = [max(1, math.floor(side / shrink / QWEN_PATCH)) for side in size]
-    elif area < QWEN_MIN_PIXELS:
-        grow = math.sqrt(QWEN_MIN_PIXELS / math.prod(size))
-        patches = [math.ceil(side * grow / QWEN_PATCH) for side in size]
-    return patches[0] * QWEN_PATCH, patches[1] * QWEN_PATCH
-
-
-def far_corner(space: CoordinateSpace, size: Sequence[int], resized: Sequence[int]) -> Pair:
-    """How a space writes the image's bottom right corner."""
-    if space in SCALES:
-        return SCALES[space], SCALES[space]
-    width, height = resized if space == "resized" else size
-    return width, height
-
-
-def as_fractions(
-    stated: Sequence[float], space: CoordinateSpace, size: Sequence[int], resized: Sequence[int]
-) -> Pair:
-    """Of the image's width and height. A point off the image stays off it."""
-    width, height = far_corner(space, size, resized)
-    return stated[0] / width, stated[1] / height
+    if text[end - 1].isdigit() and _OPEN_NUMBERS.match(text, end):
+        return True
+    return corners.second_may_follow(text[end:].lstrip(")}"))

@@ -7,7 +7,7 @@ the space by the hits would be fitting to the test set.
 from collections.abc import Sequence
 from typing import get_args
 
-from medgauge.metrics.parsing.points import SCALES, as_fractions, far_corner
+from medgauge.metrics.scoring.coordinates import SCALES, SHAPE_THE_REQUEST, as_fractions, far_corner
 from medgauge.metrics.scoring.hits import Step, is_hit
 from medgauge.utils.types import CoordinateSpace
 
@@ -34,9 +34,10 @@ def space_warning(steps: Sequence[Step], declared: CoordinateSpace) -> str | Non
         return None
     if hits[declared] and hits[other] <= hits[declared]:
         return None
+    reused = "" if SHAPE_THE_REQUEST & {declared, other} else " The saved replies are reused."
     return (
         f"The points were read as {declared}, but {sign}. If that fits the model's documentation, "
-        f"run again with --coordinates {other}. The saved replies are reused."
+        f"run again with --coordinates {other}.{reused}"
     )
 
 
@@ -52,7 +53,7 @@ def _by_range(
     highest = max(max(step["stated_point"] or ()) for step in steps)
     scales = [space for space, scale in SCALES.items() if highest <= scale]
     fitting: CoordinateSpace = scales[0] if scales else "pixels"
-    if fitting == declared:
+    if fitting == declared.removesuffix("_yx"):
         return None
     off_image = sum(max(step["point"] or ()) > 1 for step in steps)
     if off_image > OFF_IMAGE_SHARE * len(steps):

@@ -64,6 +64,9 @@ def test_a_grounding_prompt_holds_the_instruction_and_no_other_space(family):
         ("llava_qwen2", "FreedomIntelligence/HuatuoGPT-Vision-7B", "Huatuo", "pixels"),
         ("llava", "MBZUAI/BiMediX2-8B-hf", "BiMediX2", "pixels"),
         ("llava", "llava-hf/llava-1.5-7b-hf", "LLava", "pixels"),
+        ("qwen3_5", "/runs/mine", "Qwen3.5", "thousand"),
+        ("qwen3_5_moe", "Qwen/Qwen3.5-35B-A3B", "Qwen3.5", "thousand"),
+        ("llama", "someone/claude-like", "Transformers", "pixels"),
         ("llama", "someone/aguvis-planner", "Transformers", "pixels"),
     ],
 )
@@ -90,11 +93,30 @@ def test_a_checkpoint_that_needs_its_authors_package_says_how_to_serve_it(model_
         ("qwen3-vl-plus", "thousand"),
         ("microsoft/GUI-Actor-7B-Qwen2.5-VL", "unit"),
         ("gpt-5", "pixels"),
+        ("qwen/qwen3.5-plus-02-15", "thousand"),
+        ("qwen3.5:9b", "thousand"),
+        ("accounts/fireworks/models/qwen3p5-397b-a17b", "thousand"),
+        ("someone/Qwen3.5-27B-Claude-4.6-Opus-Distilled", "thousand"),
+        ("someone/Llama-8B-Gemini-Distill", "pixels"),
+        ("Qwen/Qwen3-8B", "pixels"),
+        ("google/gemini-2.5-flash:free", "thousand_yx"),
+        ("models/gemini-1.5-flash-8b", "thousand_yx"),
+        ("claude-3-7-sonnet-20250219", "claude_1568"),
+        ("claude-opus-4-20250514", "claude_1568"),
+        ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", "claude_1568"),
+        ("~anthropic/claude-opus-latest", "claude_1568"),
+        ("anthropic/claude-opus-4.7", "claude_2576"),
+        ("anthropic/claude-4.7-opus", "claude_2576"),
+        ("claude-sonnet-5", "claude_2576"),
     ],
 )
 def test_an_id_behind_an_api_tells_the_space_and_keeps_the_provider(model_id, space):
     family = family_behind_api(family_named("Azure"), model_id)
     assert (family.coordinates, family.provider, family.engines) == (space, "azure", ["openai"])
+
+
+def test_gemma_on_geminis_api_does_not_point_as_gemini():
+    assert family_behind_api(family_named("Gemini"), "gemma-3-27b-it").coordinates == "pixels"
 
 
 def shaped(*messages, **limits):

@@ -10,7 +10,9 @@ JsonValue: TypeAlias = "str | float | bool | Sequence[JsonValue] | Mapping[str, 
 Json = dict[str, Any]
 """An object of other people's JSON: a data file's row, a service's body, a checkpoint's config."""
 
-CoordinateSpace = Literal["pixels", "resized", "unit", "percent", "thousand"]
+CoordinateSpace = Literal[
+    "pixels", "resized", "unit", "percent", "thousand", "thousand_yx", "claude_1568", "claude_2576"
+]
 
 
 def _names(value: object) -> object:

@@ -166,6 +166,12 @@ def test_points_that_suggest_another_space(tasks, run, reply, declared, suggeste
     assert [f"--coordinates {suggested}." in w for w in warnings] == [True] * bool(suggested)
 
 
+def test_points_with_y_first_are_noticed(tasks, run):
+    tasks(*([step("[200, 800]", [79, 19, 2, 2])] for _ in range(3)))
+    (warning,) = [w for w in run()[0]["warnings"] if "--coordinates" in w]
+    assert warning.endswith("--coordinates thousand_yx.")
+
+
 def test_resized_follows_the_engine(tasks, run):
     tasks([step("click")])
     told = Reply("(100, 50)", image_sizes=[(200, 100)])

@@ -7,14 +7,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from medgauge.metrics.parsing.points import as_fractions, qwen_size, read_point
+from medgauge.metrics.parsing.points import read_point
 from medgauge.metrics.scoring import hits
+from medgauge.metrics.scoring.coordinates import as_fractions, qwen_size, sent_size
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 PIECES = [
     *["(", ")", "[", "]]", ",", " ", "\n", ".", "-", "%", "1", "0.5", "9" * 400, "1e-9", "٣"],
     *["(1,2)", "(1,", "x=", "x=1 ", "y2: 3,", '"x1":', "<box>", "</", "<point>", "<points "],
     *["<think>", "</think>", r"\boxed{", "Answer: ", "Action: (1, ", "but ", ". ", "\\", "1 2\n"],
+    *[" to ", "top left ", "bottom right: ", "drag ", "bbox: ", "x:1-2 ", "<1>", "left=1,", "to"],
 ]
 replies = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=25).map("".join)
 
@@ -73,7 +75,76 @@ def test_forms(reply):
 @pytest.mark.parametrize(
     "reply",
     [
+        "(320, 70) to (346, 92)",
+        "The button spans from (320, 70) to (346, 92).",
+        "(320,70)-(346,92)",
+        "[320, 70] – [346, 92]",
+        "(320, 70) -> (346, 92)",
+        "(320, 70); (346, 92)",
+        "(320, 70; 346, 92)",
+        "320,70 to 346,92",
+        "Click between (320, 70) and (346, 92).",
+        "Its corners are (346, 92) and (320, 70).",
+        "Top-left: (320, 70), bottom-right: (346, 92)",
+        "- **Top-left corner:** (320, 70)\n- **Bottom-right corner:** (346, 92)",
+        "The upper left corner is at (320, 70) and the lower right corner is at (346, 92).",
+        "(320, 70) (top left) and (346, 92) (bottom right)",
+        "top right (346, 70), bottom left (320, 92)",
+        "top left: 320, 70; bottom right: 346, 92",
+        '{"top_left": [320, 70], "bottom_right": [346, 92]}',
+        '{"topLeft": {"x": 320, "y": 70}, "bottomRight": {"x": 346, "y": 92}}',
+        '{"left": 320, "top": 70, "right": 346, "bottom": 92}',
+        '{"ymin": 70, "xmin": 320, "ymax": 92, "xmax": 346}',
+        "x0=320 y0=70 x1=346 y1=92",
+        "minX: 320, maxX: 346, minY: 70, maxY: 92",
+        "(x1=320, y1=70), (x2=346, y2=92)",
+        "(x=320, y=70) to (x=346, y=92)",
+        "x: 320-346, y: 70-92",
+        "bbox: 320, 70, 346, 92",
+        "<box><320><70><346><92></box>",
+        "<box><point>320 70</point><point>346 92</point></box>",
+        "<|box_start|>320 70 346 92<|box_end|>",
+        "drag(start_box='(320,70),(346,92)', end_box='(500,500),(520,520)')",
+        "左上角（320，70），右下角（346，92）",
+        "从(320,70)到(346,92)",
+        "von (320, 70) bis (346, 92)",
+    ],
+)
+def test_two_corners_are_their_centre(reply):
+    assert read(reply) == (333, 81)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Drag from (333, 81) to (400, 90).",
+        "drag((333, 81), (400, 90))",
+        "swipe(x1=333, y1=81, x2=400, y2=90)",
+        "Move the slider from (333, 81) to (400, 90)",
+        "Click (333, 81) and (400, 90).",
+        "Click (333, 81), then (400, 90).",
+        "Click (333, 81) to open the menu at (400, 90).",
+        "(333, 81) to (400, 90) to (500, 99)",
+        "(333, 81). (400, 90) is the other one.",
+        "1. (333, 81)\n2. (400, 90)",
+        "It is at the top left, at (333, 81), and not at the bottom right (900, 900).",
+        "The search box is at (333, 81) and the list at (400, 90).",
+        '[{"x": 333, "y": 81}, {"x": 400, "y": 90}]',
+        '[{"point": [333, 81]}, {"point": [400, 90]}]',
+        "<point>333 81</point><point>400 90</point>",
+        "x=333, y=81, width=1920, height=1080",
+        "(333, 81), within the bounding box [300, 60, 400, 90]",
+    ],
+)
+def test_two_points_that_are_no_box(reply):
+    assert read(reply) == (333, 81)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
         "",
+        "left=320, top=70",
         "(x, y)",
         "I cannot see the button.",
         "(1.2.3,4)",
@@ -111,6 +182,10 @@ def test_no_point(reply):
         ('{"x1": 320, "y1": 70, "x', False),
         ("(320,70),(34", False),
         ("(320,70),", False),
+        ("(320,70) to (34", False),
+        ("Top left (320,70), bottom right", False),
+        ("(x1=320, y1=70), (x2=34", False),
+        ("(320,70) to (346,92) is the", True),
         ("Perhaps it is at (333, 81), but", False),
         ("Perhaps the answer is (333, 81), but", False),
         ("First the toolbar. One icon is at (333, 81) and", False),
@@ -138,6 +213,21 @@ def test_only_notation_overrides_the_declared_space(reply, declared, space):
 
 def test_a_point_off_the_image_is_not_clamped():
     assert as_fractions(read("(-100, 1500)"), "pixels", (1000, 1000), ()) == (-0.1, 1.5)
+
+
+@pytest.mark.parametrize(
+    ("size", "standard", "high"),
+    [
+        ((1092, 1092), (1092, 1092), (1092, 1092)),
+        ((1920, 1080), (1456, 819), (1920, 1080)),
+        ((3840, 2160), (1456, 819), (2576, 1449)),
+        ((1075, 1520), (924, 1307), (1075, 1520)),
+        ((9000, 2), (1568, 1), (2576, 1)),
+    ],
+)
+def test_claude_sizes(size, standard, high):
+    """All but the last are Anthropic's own examples."""
+    assert (sent_size("claude_1568", size), sent_size("claude_2576", size)) == (standard, high)
 
 
 def test_qwen_sizes():
