@@ -1,6 +1,6 @@
 """Reads the answer that a reply states. It never sees the gold and never guesses."""
 
-from medgauge.metrics.parsing.choice import read_choice
+from medgauge.metrics.parsing.choice.reader import read_choice
 from medgauge.metrics.parsing.compare import normalise, token_overlap
 from medgauge.metrics.parsing.reply import Reading, visible
 from medgauge.metrics.parsing.short import read_short

@@ -28,11 +28,11 @@ def _heading() -> re.Pattern[str]:
         rf"""
           \n [#*\ ]{{0,8}}+
           (?: {question} \ ?\d{{0,3}} [*\ ]{{0,3}} [:：.]
-            | (?:human|user|instruction|用户)\**[:：\n] | assistant\n
-            | the\ following\ (?:are|is\ a)\ multiple )
-        | [.。]\ ? (?= (?:{question}|(?-i:Human|USER)) \ ?\d{{0,3}} [:：] [^\n]{{0,500}} [?？] )
+            | (?i: (?:human|user|instruction|用户)\**[:：\n] | assistant\n
+                 | the\ following\ (?:are|is\ a)\ multiple ) )
+        | [.。]\ ? (?= (?:{question}|Human|USER) \ ?\d{{0,3}} [:：] [^\n]{{0,500}} [?？] )
         """,
-        re.I | re.X,
+        re.X,
     )
 
 

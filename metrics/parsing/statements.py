@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
+from medgauge.metrics.parsing.languages import cues
 from medgauge.metrics.parsing.reply import BOX, SHUT, TAG, Reading
 from medgauge.metrics.parsing.run_on import sections
 from medgauge.metrics.parsing.stance import Stance, lead_up, stance
@@ -119,11 +120,17 @@ def is_finished(text: str, end: int) -> bool:
 
 
 def stated(
-    text: str, parse: Parser, cut_off: bool, opening: Finder, conclude: Finder
+    text: str,
+    parse: Parser,
+    cut_off: bool,
+    opening: Finder,
+    conclude: Finder,
+    *,
+    any_language: bool = False,
 ) -> Reading | None:
     """Read the statement that stands at the end, else what tentative statements agree on."""
     for section in sections(text):
-        statements = list(_statements(section, parse, cut_off))
+        statements = list(_statements(section, parse, cut_off, any_language))
         statement = _standing(section, opening(section), statements)
         if not statement and not cut_off and len({one.pick.value for one in statements}) == 1:
             verdict = conclude(section)
@@ -148,12 +155,17 @@ def settle(
     """Turn a statement into a reading, unless the model goes on to think better of it."""
     rest = text[statement.pick.end :]
     in_passing = statement.rule in _IN_PROSE
-    if cut_off and (_SECOND_THOUGHTS.search(rest) or (in_passing and _STILL_WORKING.search(rest))):
+    if cut_off and (second_thoughts(rest) or (in_passing and _STILL_WORKING.search(rest))):
         return Reading(None, "cut_off")
     pick = None if cut_off else _correction(rest, statement, parse, conclude)
     if pick and pick.value and pick.value != statement.pick.value:
         return Reading(pick.value, "correction")
     return Reading(statement.pick.value, statement.pick.fault or statement.rule)
+
+
+def second_thoughts(text: str) -> re.Match[str] | None:
+    """Find where the model starts to think better of what it has said."""
+    return _SECOND_THOUGHTS.search(text) or cues.second_thoughts().search(text)
 
 
 def declined(text: str, place: int) -> Pick | None:
@@ -167,10 +179,11 @@ def nothing(text: str, cut_off: bool) -> Reading:
     return Reading(None, "cut_off" if cut_off else "no_answer" if text.strip() else "empty")
 
 
-def _statements(text: str, parse: Parser, cut_off: bool) -> Iterator[Statement]:
+def _statements(text: str, parse: Parser, cut_off: bool, any_language: bool) -> Iterator[Statement]:
     """Yield the statements that are meant at all, in order."""
     reached = 0
-    for cue in both_ends(list(_CUE.finditer(text))):
+    found = [*_CUE.finditer(text), *(cues.cue().finditer(text) if any_language else ())]
+    for cue in both_ends(sorted(found, key=re.Match.end)):
         rule = str(cue.lastgroup)
         if cue.end() < reached or not (pick := parse(text, cue.end(), rule)):
             continue
@@ -178,7 +191,8 @@ def _statements(text: str, parse: Parser, cut_off: bool) -> Iterator[Statement]:
         if _QUESTIONED.match(text, pick.end) or (cut_off and not is_finished(text, pick.end)):
             continue
         before = "" if rule in ("box", "tag", "json") else lead_up(text, cue.start())
-        if meant := stance(before, cue[0], text[pick.end : pick.end + 40]):
+        meant = stance(before, cue[0], text[pick.end : pick.end + 40])
+        if meant := meant if cue.re is _CUE else min(meant, cues.weight(before, cue[0])):
             yield Statement(rule, pick, meant)
 
 
@@ -190,7 +204,7 @@ def _standing(text: str, first: Statement | None, later: list[Statement]) -> Sta
             continue
         end = statement.pick.end
         between = text[max(standing.pick.end, end - 600) : end] if standing else ""
-        if not standing or _outweighs(statement, standing) or _SECOND_THOUGHTS.search(between):
+        if not standing or _outweighs(statement, standing) or second_thoughts(between):
             standing = statement
         elif standing.rule in _IN_PROSE and statement.pick.value != standing.pick.value:
             # This may be a change of mind as well as an aside.
@@ -205,7 +219,7 @@ def _outweighs(later: Statement, earlier: Statement) -> bool:
 
 def _correction(rest: str, statement: Statement, parse: Parser, conclude: Finder) -> Pick | None:
     """Return the answer that the text after a statement puts in its place, without a new cue."""
-    if doubt := _SECOND_THOUGHTS.search(rest):
+    if doubt := second_thoughts(rest):
         rest = rest[doubt.start() :]
         cue = _CORRECTION.search(rest, 0, 80)
         pick = parse(rest, cue.end(), "correction") if cue else None

@@ -1,9 +1,10 @@
-"""Reads yes or no, in English and Chinese."""
+"""Reads yes or no: a word of the language tables, or an English or Chinese sentence."""
 
 import re
-from functools import partial
+from functools import cache, partial
 
 from medgauge.metrics.parsing.compare import HAN, normalise
+from medgauge.metrics.parsing.languages.clauses import foreign
 from medgauge.metrics.parsing.reply import Reading, fold, one_punctuation, plain
 from medgauge.metrics.parsing.run_on import own_answer
 from medgauge.metrics.parsing.statements import (
@@ -39,9 +40,8 @@ _ENGLISH = re.compile(
     re.I | re.X,
 )
 _CLAUSE = re.compile(rf"{_LEAD}([{HAN}][{HAN}A-Za-z\d]{{0,60}}+)(?![\w?/])")
-_CONCLUDES = re.compile(
-    r"(?:\n|[.。?] ?|\b(?:so|therefore|thus|hence|conclusion|say|overall)[,:]? |(?:所以|因此),?)",
-    re.I,
+_CONCLUDES = (
+    r"\n|[.。?] ?|\b(?i:so|therefore|thus|hence|conclusion|say|overall)[,:]? |(?:所以|因此),?"
 )
 _AFTER_AN_ASIDE = re.compile(
     r"(?:based on|according to|from|in|looking at|根据)[^,.\n]{1,80},", re.I
@@ -74,13 +74,15 @@ def yes_or_no(gold: str, question: str = "") -> str | None:
 
 def read_yes_no(reply: str, *, question: str = "", cut_off: bool = False) -> Reading:
     """Return "yes" or "no". With `cut_off`, only a finished statement counts."""
+    if not cut_off and len(reply) <= 4 and (word := reply.rstrip(".").lower()) in ("yes", "no"):
+        return Reading(word, "opening")
     text, cut_off = own_answer(reply, cut_off, [question])
     text = one_punctuation(plain(text))
     question = fold(question[-500:])
     parse = partial(_after_cue, question)
     conclude = partial(_closing, question)
     opening = partial(_opening, question, cut_off=cut_off)
-    if reading := stated(text, parse, cut_off, opening, conclude):
+    if reading := stated(text, parse, cut_off, opening, conclude, any_language=True):
         return reading
     if not cut_off and (statement := conclude(text) or _echo(question, text)):
         return Reading(statement.pick.value, statement.rule)
@@ -98,8 +100,28 @@ def _parse(question: str, text: str, place: int) -> Pick | None:
         return Pick("yes" if word["yes"] else "no", word.end())
     if clause := _CLAUSE.match(text, place):
         value = _chinese_word(clause[1], question) or _chinese_sentence(clause[1], question)
-        return Pick(value, clause.end()) if value else None
+        if value:
+            return Pick(value, clause.end())
+    if word := _in_any_language().match(text, place):
+        return Pick("yes" if word["yes"] else "no", word.end())
     return None
+
+
+@cache
+def _in_any_language() -> re.Pattern[str]:
+    yes, no, link, but = (foreign(kind).pattern for kind in ("yes", "no", "is", "but"))
+    either = rf"{yes}|{no}"
+    return re.compile(
+        rf"{_LEAD}¡?(?:(?P<yes>{yes})|{no})(?: ?{link}(?![^.!。\n]))?"
+        rf"(?!:| \?)(?:{_STANDS_ALONE}|(?= {but}))"
+        rf"(?![,、]? ?{foreign('or', 'and').pattern} ?(?:{either}){_STANDS_ALONE})"
+    )
+
+
+@cache
+def _conclusion() -> re.Pattern[str]:
+    """Where the verb comes last, as in Hindi, the answer follows the bare noun."""
+    return re.compile(rf"{_CONCLUDES}|{foreign('so', 'answer').pattern}[,、:]? ?")
 
 
 def _opening(question: str, text: str, cut_off: bool) -> Statement | None:
@@ -118,7 +140,7 @@ def _closing(question: str, text: str) -> Statement | None:
     """Read a yes or no that starts one of the last sentences, if none of them says otherwise."""
     picks = [
         pick
-        for start in _CONCLUDES.finditer(text, max(0, len(text) - 600))
+        for start in _conclusion().finditer(text, max(0, len(text) - 600))
         if (pick := _parse(question, text, start.end())) and not text.startswith("?", pick.end)
     ]
     # A reply that questions itself step by step answers those steps too.

@@ -12,7 +12,7 @@ import yaml
 
 Kind = Literal[
     "answer", "option", "right", "wrong", "is", "the", "choose", "yes", "no", "not", "or", "and",
-    "but", "that", "if", "other", "wait", "question", "terms", "letters", "prefixes",
+    "but", "so", "that", "if", "other", "wait", "question", "terms", "letters", "prefixes",
     "false_friends",
 ]  # fmt: skip
 Table = Mapping[Kind, list[str]]
@@ -21,7 +21,7 @@ UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 """Thai, kana, Chinese characters and Hangul, in which no space need mark where a word ends."""
 # To `re`, a combining vowel of an Indian script is no part of a word.
 _IN_A_WORD = r"[\w\u0900-\u0963\u0966-\u0dff]"
-_STARTS, _ENDS = rf"(?<!{_IN_A_WORD})", rf"(?!{_IN_A_WORD}|-\w\w)"
+_STARTS, _ENDS = rf"(?<!{_IN_A_WORD})", rf"(?:(?<=['-])|(?!{_IN_A_WORD}|-\w\w))"
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
@@ -50,11 +50,12 @@ def words(*kinds: Kind, language: str | None = None) -> frozenset[str]:
 
 def any_of(listed: Iterable[str]) -> str:
     """A regular expression, with no group, for any of these words where it stands whole."""
-    by_script: tuple[list[str], list[str]] = ([], [])
-    for word in sorted(listed, key=lambda word: (word[0], -len(word), word)):
-        by_script[bool(_IS_UNSPACED.match(word))].append(word)
-    spaced, unspaced = map(_by_first_letter, by_script)
-    return f"(?i:{_STARTS}(?:{spaced})|{unspaced})"
+    ordered = sorted(listed, key=lambda word: (word[0], -len(word), word))
+    unspaced = [word for word in ordered if _IS_UNSPACED.match(word)]
+    spaced = [word for word in ordered if not _IS_UNSPACED.match(word)]
+    whole = _either([word for word in spaced if not word.endswith("*")])
+    stems = _either([word[:-1] for word in spaced if word.endswith("*")])
+    return f"(?:{_STARTS}(?:{whole}{_ENDS}|{stems}{_IN_A_WORD}{{0,12}}+)|{_either(unspaced)})"
 
 
 @cache
@@ -69,17 +70,10 @@ def yes_or_no_word(text: str) -> str | None:
     return "yes" if word in words("yes") else "no" if word in words("no") else None
 
 
-def _by_first_letter(listed: list[str]) -> str:
+def _either(ordered: list[str]) -> str:
     """Branching on the first letter spares a search from trying every word at every place."""
     branches = (
-        f"{re.escape(first)}(?:{'|'.join(map(_rest, group))})"
-        for first, group in groupby(listed, key=lambda word: word[0])
+        f"{re.escape(first)}(?:{'|'.join(re.escape(word[1:]) for word in group)})"
+        for first, group in groupby(ordered, key=lambda word: word[0])
     )
-    return "|".join(branches) or "(?!)"
-
-
-def _rest(word: str) -> str:
-    if word.endswith("*"):
-        return f"{re.escape(word[1:-1])}{_IN_A_WORD}{{0,12}}+"
-    runs_on = _IS_UNSPACED.match(word[-1]) or word[-1] in "'-"
-    return re.escape(word[1:]) + ("" if runs_on else _ENDS)
+    return f"(?i:{'|'.join(branches) or '(?!)'})"

@@ -10,12 +10,28 @@ from medgauge.metrics.parsing.languages import Kind, any_of, pattern, tables, wo
 
 _REACH = 240
 _COMMON_ENGLISH = re.compile(r"\b(?:the|with|has|this|it|that|and|likely|would)\b", re.I)
+_ENGLISH_GRAMMAR = re.compile(
+    r"\b(?:of|for|from|by|as|at|to|in|will|can|should|here|now|first|fits|works|helps)\b"
+    r"|[a-z]{3}(?:(?:ing|ed|ly)\b|s [a-z])|[\u3400-\u9fff]"
+)
+_CROSS = re.compile("[✗✘❌]")
 _OTHER_ALPHABET = re.compile(r"[^\W\dA-Za-z_α-ωµ\u3400-\u9fff]")
+
+
+def is_english(text: str) -> bool:
+    """Tell whether a text holds a common word that only English has."""
+    return bool(_COMMON_ENGLISH.search(text))
 
 
 def in_english_or_chinese(text: str) -> bool:
     """Tell whether nothing in the letters or the words of a text points to a third language."""
-    return not _OTHER_ALPHABET.search(text) or bool(_COMMON_ENGLISH.search(text))
+    return not _OTHER_ALPHABET.search(text) or is_english(text)
+
+
+def has_known_word(text: str) -> bool:
+    """Tell whether a text shows by some word that its language has a table, and so a "not"."""
+    known = pattern("is", "the", "answer", "option", "right", "choose", "but")
+    return bool(_ENGLISH_GRAMMAR.search(text) or is_english(text) or known.search(text))
 
 
 @cache
@@ -61,7 +77,7 @@ def denies(clause: str) -> bool:
         harmless = found.intersection(table.get("false_friends", []))
         if harmless and re.search(any_of(words("is", "answer", language=code)), clause, re.I):
             found -= harmless
-    return bool(found)
+    return bool(found or _CROSS.search(clause))
 
 
 def calls_wrong(clause: str) -> bool:

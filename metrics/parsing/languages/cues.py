@@ -15,7 +15,7 @@ def cue() -> re.Pattern[str]:
     option, article = pattern("option").pattern, foreign("the").pattern
     noun = rf"(?:{answer}|{right}(?: ?{option})?|{option}(?= {right}))(?: (?:{right}|final))?"
     return re.compile(
-        rf"(?:{noun}(?:(?P<label>[\]】]? ?[:=]|[\]】])|(?P<phrase> ?{link}[,、]? ?:?| ?[—-] ))"
+        rf"(?:{noun}(?:(?P<label>[\]】]? ?[:=]|[\]】])|(?P<phrase> ?{link}[,、]?(?: ?:)?| ?[—-] ))"
         rf"|(?P<choosing>{foreign('choose').pattern}:?))"
         rf"(?: (?=[a-z]){article}(?= [\w(\"']))?"
     )

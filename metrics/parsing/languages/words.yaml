@@ -7,6 +7,7 @@
 #   yes, no          whole answers to a closed question
 #   not, or, and     negations, and what joins alternatives or a list
 #   but              what ends a clause: "but", "because", "so"
+#   so               those of them that open a conclusion
 #   that             what carries a clause on after a comma, as in "Ich glaube nicht, dass"
 #   if, other, wait  a condition, an answer besides the chosen one, and second thoughts
 #   question         the heading of a question
@@ -43,7 +44,8 @@ en:
   terms: [vitamin*, vit, hepatitis, hep, influenza, flu, haemophilia, hemophilia, strep*, type*,
           group*, class*, grade, stage, phase, factor, figure*, fig, panel, image, picture, table,
           lead, zone, plan, part, point, site, area, region, structure, patient, drug, complex,
-          cell*, lymphocyte*, wave*, virus*, antigen*, protein*, peptide*, appendix, section]
+          cell*, lymphocyte*, wave*, virus*, antigen*, protein*, peptide*, appendix, section,
+          degree*]
 
 zh:
   answer: [答案, 回答, 解答]
@@ -77,6 +79,7 @@ ja:
   or: [または, 又は, もしくは, あるいは, か]
   and: [と, および, 及び]
   but: [ため, ので, から, しかし, したがって, 従って, よって, なぜなら, なく, であり, ですが]
+  so: [したがって, 従って, よって]
   if: [もし, ならば, であれば, なら]
   other: [他の, 他は, ほかの, 次に可能性]
   wait: [訂正, 失礼しました, いや, 待って]
@@ -90,12 +93,13 @@ ko:
   wrong: [오답, 틀리, 틀린, 틀렸, 틀립, 틀림, 잘못, 부적절, 부적합, 배제, 제외, 가능성이 낮, 가능성은 낮]
   is: [은, 는, 이, 가, 입니다, 이다, 예요, 이에요, 임]
   choose: [선택합, 선택하겠, 고르겠, 생각합, 같습니다]
-  yes: [네, 예, 그렇습니다, 맞습니다, 있습니다]
+  yes: [네, 예, 네 맞습니다, 예 맞습니다, 그렇습니다, 맞습니다, 있습니다]
   no: [아니요, 아니오, 아뇨, 아닙니다, 아니, 없습니다]
   not: [아니, 아닙, 아닌, 아님, 아닐, 아냐, 않, 없, 못, 안 됩, 안 돼, 안 맞, 말고]
   or: [또는, 혹은, 이나, 나]
   and: [와, 과, 및, 그리고]
   but: [하지만, 그러나, 지만, 따라서, 그러므로, 므로, 때문에, 왜냐하면, 아니라, 아니고, 말고, 이며, 이고]
+  so: [따라서, 그러므로]
   if: [만약, 만일, 다면, 라면]
   other: [다른, 나머지]
   wait: [정정, 잠깐, 다시 생각]
@@ -115,16 +119,17 @@ es:
   yes: [sí, si, verdadero, cierto]
   no: [no, falso]
   not: [no, no es, no son, no sería, no seria, no parece, no puede, ni, nunca, tampoco, ningun*,
-        excepto, salvo, en vez de, en lugar de]
+        excepto, salvo, menos la, menos el, en vez de, en lugar de]
   or: [o, u]
   and: [y]
   but: [pero, sino, porque, ya que, dado que, puesto que, por lo tanto, por tanto, así que, mientras]
-  if: [si hubiera, si fuera, si tuviera, si el, si la, si hay, si se, en caso de]
+  so: [por lo tanto, por tanto, así que]
+  if: [si hubiera, si fuera, si tuviera, si el, si la, si hay, si se, si no, en caso de]
   other: [otra*, otro*, demás, segunda]
   wait: [espera, corrección, perdón, pensándolo bien]
   question: [pregunta, siguiente pregunta]
   terms: [vitamina*, tipo, grupo, clase, grado, estadio, figura, imagen, célula*, linfocito*, onda*,
-          gripe, hemofilia, proteína*]
+          gripe, sanguíneo, hemofilia, proteína*]
 
 pt:
   answer: [resposta*, gabarito]
@@ -138,15 +143,17 @@ pt:
   choose: [escolho, escolheria, marco, marcaria, diria, fico com]
   yes: [sim, verdadeiro]
   no: [não, nao, falso]
-  not: [não, nao, nem, nunca, nenhum*, exceto, em vez de]
+  not: [não, nao, nem, nunca, nenhum*, exceto, menos a, menos o, em vez de]
   or: [ou]
   and: [e]
   but: [mas, porém, porque, pois, já que, uma vez que, portanto, logo, assim, enquanto]
+  so: [portanto, logo, assim]
   if: [se houvesse, se fosse, se tivesse, se houver, se o, se a]
   other: [outra*, outro*, demais, segunda]
   wait: [espere, correção, desculpe, pensando melhor]
   question: [pergunta, questão, próxima pergunta]
-  terms: [vitamina*, hepatite, tipo, grupo, classe, grau, estágio, figura, imagem, linfócito*]
+  terms: [vitamina*, hepatite, tipo, grupo, classe, grau, estágio, figura, imagem, linfócito*,
+          sanguíneo]
   false_friends: [no]
 
 fr:
@@ -154,7 +161,7 @@ fr:
   option: [option, options, proposition*, choix, lettre, affirmation]
   right: [correcte*, bonne, bonnes, bon, exacte, exactes, juste, vrai*, meilleur*, finale,
           plus probable, plus approprié*, plus adapté*]
-  wrong: [incorrect*, faux, fausse*, mauvais*, erroné*, inexact*, exclu, exclue*, écart*, élimin*,
+  wrong: [incorrect*, faux, fausse*, mauvais*, erroné*, inexact*, exclu, exclue*, exclus, écart*, élimin*,
           improbable, peu probable, moins probable]
   is: [est, sont, serait, soit, c'est]
   the: [le, la, les, l', un, une]
@@ -165,11 +172,13 @@ fr:
   or: [ou]
   and: [et]
   but: [mais, car, parce que, puisque, donc, ainsi, tandis que]
+  so: [donc, ainsi]
   if: [s'il, si le, si la, si c', sinon]
   other: [autre*, deuxième]
   wait: [attendez, pardon, rectification]
   question: [question, question suivante]
-  terms: [vitamine*, hépatite*, groupe, stade, grippe, hémophilie, cellule*, onde*, protéine*]
+  terms: [vitamine*, hépatite*, groupe, stade, grippe, hémophilie, cellule*, onde*, protéine*,
+          sanguin]
 
 de:
   answer: [antwort, antworten, lösung]
@@ -181,13 +190,14 @@ de:
           auszuschließen, scheidet, scheiden, entfällt, unwahrscheinlich*, ungeeignet*]
   is: [ist, sind, lautet, wäre]
   the: [der, die, das, ein, eine]
-  choose: [ich wähle, ich nehme, ich tippe auf, ich entscheide mich für]
+  choose: [ich wähle, ich nehme, nehmen, wählen, ich tippe auf, ich entscheide mich für]
   yes: [ja, wahr]
   no: [nein, falsch]
-  not: [nicht, kein*, nie, niemals, weder, außer, statt, anstatt]
+  not: [nicht, kein*, kaum, nie, niemals, weder, außer, statt, anstatt]
   or: [oder]
   and: [und]
   but: [aber, sondern, weil, denn, daher, deshalb, somit, während]
+  so: [daher, deshalb, somit]
   that: [dass, ob]
   if: [wenn, sofern, ob]
   other: [andere*, übrige*, zweit*]
@@ -210,11 +220,12 @@ it:
   or: [o, oppure]
   and: [e, ed]
   but: [ma, però, bensì, perché, poiché, quindi, pertanto, dunque, mentre]
+  so: [quindi, pertanto, dunque]
   if: [se ci, se fosse, se il, se la, qualora]
   other: [altra, altre, altro, altri, seconda]
   wait: [aspetta, correzione, anzi]
   question: [domanda, prossima domanda, quesito]
-  terms: [vitamina, epatite, gruppo, stadio, emofilia, cellul*, linfocit*, immagine]
+  terms: [vitamina, epatite, gruppo, stadio, emofilia, cellul*, linfocit*, immagine, sanguigno]
 
 ru:
   answer: [ответ, ответы, ответом]
@@ -230,12 +241,14 @@ ru:
   or: [или, либо]
   and: [и]
   but: [но, однако, потому что, так как, поскольку, поэтому, следовательно]
+  so: [поэтому, следовательно]
   that: [что]
   if: [если]
   other: [друг*, остальн*]
   wait: [подождите, исправление, поправка]
   question: [вопрос, следующий вопрос]
-  terms: [витамин*, гепатит*, тип*, групп*, класс*, стади*, рисун*, грипп*, гемофили*, белок]
+  terms: [витамин*, гепатит*, тип*, групп*, класс*, стади*, рисун*, грипп*, гемофили*, белок,
+          крови]
   # В may be the third letter or stand for B, and Д the fifth or stand for D.
   letters: [А, Б, С, Г]
 
@@ -253,6 +266,7 @@ ar:
   or: [أو, او, أم]
   and: [و]
   but: [لكن*, بل, لأن*, لذلك, لذا, بالتالي, بينما, حيث]
+  so: [لذلك, لذا, بالتالي]
   if: [إذا, اذا, لو]
   other: [أخرى, آخر, باقي]
   wait: [تصحيح, عذرا, انتظر]
@@ -274,6 +288,7 @@ he:
   or: [או]
   and: [ו, ו-]
   but: [אבל, אך, אלא, כי, לכן, מכיוון, משום, בעוד]
+  so: [לכן]
   if: [אם, אילו]
   other: [אחר*, שאר]
   wait: [רגע, תיקון, סליחה]
@@ -294,6 +309,7 @@ hi:
   or: [या, अथवा]
   and: [और, तथा, एवं]
   but: [लेकिन, परंतु, किंतु, बल्कि, क्योंकि, इसलिए, अतः, जबकि]
+  so: [इसलिए, अतः]
   that: [कि]
   if: [अगर, यदि]
   other: [अन्य, दूसर*, बाकी]

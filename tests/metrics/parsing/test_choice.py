@@ -1,7 +1,7 @@
 import pytest
 
 from medgauge.metrics.answers import Reading, read_choice
-from medgauge.metrics.parsing import choice
+from medgauge.metrics.parsing.choice import reader
 
 JOINTS = {"A": "Gout", "B": "Septic arthritis", "C": "Lupus", "D": "Lyme disease"}
 TEN = dict(zip("ABCDEFGHIJ", [*JOINTS.values(), *"uvwxyz"], strict=True))
@@ -242,6 +242,9 @@ def test_only_a_finished_statement_counts_when_cut_off(reply, value):
         ("It is hot.\nB", "B", "closing"),
         ("Option B is the best fit.", "B", "verdict"),
         ("He has lupus.", "C", "only_mention"),
+        ("Ich denke, es ist B.", "B", "only_letter"),
+        ("Es más bien:\nC. Lupus\nSe ve en jóvenes.", "C", "singled_out"),
+        ("La afirmación falsa es:\nC. Lupus", "C", "exception"),
         ("", None, "empty"),
         ("Ask a doctor.", None, "no_answer"),
         ("Answer: unknown", None, "declined"),
@@ -266,5 +269,5 @@ def test_a_recurring_reply_is_read_for_each_question_afresh(monkeypatch, several
         return [read_choice(*case, several=several, cut_off=cut_off) for case in cases]
 
     remembered = readings()
-    monkeypatch.setattr(choice, "_RECURRING_LENGTH", -1)
+    monkeypatch.setattr(reader, "_RECURRING_LENGTH", -1)
     assert remembered == readings()

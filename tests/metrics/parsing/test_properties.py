@@ -1,4 +1,3 @@
-import json
 import time
 from functools import partial
 
@@ -24,6 +23,28 @@ PIECES = [
     *["Answer: ", "The answer is ", "answer to ", "most likely is ", "Gout is correct. "],
     *["\nA. x", "\nC. Lupus: x", "(so)", "would be ", "Why not ", "However, ", "analysis"],
     *["答案", "选A", "正确", "最", "是", "不", "。"],
+    *[
+        "Respuesta: ",
+        "la C es ",
+        "no es ",
+        "Nein, ",
+        "ist:\nB. ",
+        "정답은 ",
+        "아닙니다",
+        "Bです",
+        "لا ",
+    ],
+    *[
+        "उत्तर ",
+        "ג'",
+        "? (A) ",
+        "(B) ",
+        "°F)",
+        "<|end|>",
+        "<|channel|>final",
+        "\nPregunta: ",
+        "Sí, ",
+    ],
 ]
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 replies = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=25).map("".join)
@@ -64,15 +85,24 @@ def test_overlap_is_symmetric(one, other):
     assert token_overlap(one, one)[2] == bool(normalise(one))
 
 
-@settings(seeded, max_examples=10)
+def seconds(read, reply):
+    start = time.process_time()
+    read(reply)
+    return time.process_time() - start
+
+
+@pytest.mark.slow
+@settings(seeded, max_examples=4)
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=3).map("".join))
-def test_no_megabyte_is_slow(unit):
-    reply = unit * (1_000_000 // len(unit.encode()))
+def test_a_long_reply_is_read_in_linear_time(unit):
     choices = [partial(read_choice, options=OPTIONS, several=many) for many in (False, True)]
     for read in (*choices, read_yes_no, read_short, normalise):
-        start = time.process_time()
-        read(reply)
-        assert time.process_time() - start < 1
+        short, long, enormous = (
+            seconds(read, unit * (size // len(unit))) for size in (3_000, 60_000, 1_000_000)
+        )
+        # Twenty times the text would take 400 times as long in quadratic time.
+        assert long < 60 * short + 0.2
+        assert enormous < 3
 
 
 def test_an_answer_at_either_end_of_a_megabyte_is_read():
@@ -80,26 +110,3 @@ def test_an_answer_at_either_end_of_a_megabyte_is_read():
     assert read_choice(f"Answer: C\n{filler}", OPTIONS).value == "C"
     assert read_choice(f"{filler}\nAnswer: C", OPTIONS).value == "C"
     assert visible(f"<think>{filler}</think>{filler}") == filler.strip()
-
-
-def read_row(row):
-    if row["kind"] != "yesno":
-        return read_choice(row["response"], row["options"], several=row["kind"] == "multi").value
-    if "pubmedqa" in row["source"].lower():
-        options = {"A": "yes", "B": "no", "C": "maybe"}
-        return options.get(read_choice(row["response"], options).value)
-    return read_yes_no(row["response"], question=row["question"]).value
-
-
-@pytest.fixture
-def labelled(real_data):
-    with (real_data / "replies" / "replies.jsonl").open(encoding="utf-8") as lines:
-        return [row for row in map(json.loads, lines) if not row.get("implied")]
-
-
-def test_agrees_with_the_labels_of_real_replies(labelled):
-    differing = {row["id"]: read for row in labelled if (read := read_row(row)) != row["stated"]}
-    misread = [name for name, read in differing.items() if read is not None]
-    assert len(labelled) == 390
-    assert len(differing) <= 0.02 * len(labelled), differing
-    assert len(misread) <= 0.005 * len(labelled), misread

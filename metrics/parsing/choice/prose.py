@@ -3,7 +3,9 @@
 import re
 from itertools import islice
 
-from medgauge.metrics.parsing.options import ARTICLES, Options, ends_line, skip, words_of
+from medgauge.metrics.parsing.choice.mentions import is_in_a_name, turns_down
+from medgauge.metrics.parsing.choice.options import ARTICLES, Options, ends_line, skip, words_of
+from medgauge.metrics.parsing.languages.clauses import clause_before, foreign
 from medgauge.metrics.parsing.stance import Stance, lead_up, stance
 from medgauge.metrics.parsing.statements import ADVERBS, Pick, Statement, both_ends, is_finished
 
@@ -44,7 +46,7 @@ _NOUN = re.compile(r" (?:answer|option|choice|diagnosis|cause|fit|treatment)\b")
 _MARKED_LETTER = re.compile(
     r"""
       (?: \b(?i:options?|choices?|answer)\ \(? | 选项\ ? ) ([A-Z]) (?![A-Za-z\d])
-    | (?<![A-Za-z\d(]) (?<!itamin\ ) (?<!igure\ ) \(? ([A-Z]) (?:\)|选?项)
+    | (?<![A-Za-z\d(°]) (?<![\d°]\ (?!\()) (?<!\b[A-Z]-) (?<!\b[A-Z],\ ) \(? ([A-Z]) (?:\)|选?项)
     """,
     re.X,
 )
@@ -58,7 +60,7 @@ _NEGATION = re.compile(
     r"""
       \b(?:no|not|non|never|neither|nor|cannot|unable|without|unlikely|less|least|incorrect|wrong
          |false|exclud\w+|eliminat\w+|rul(?:e[sd]?|ing)\ out|rather|instead|unlike|except|whether
-         |if|either|sorry|unclear|insufficient|impossible)\b
+         |if|either|doubt|sorry|unclear|insufficient|impossible)\b
     | n't | [?✗✘❌] | 不 | 非 | 无法 | 没有 | 排除 | 错误 | 抱歉
     """,
     re.I | re.X,
@@ -146,6 +148,8 @@ def _closing_line(text: str, options: Options) -> Pick | None:
         return None
     if previous.endswith(":") and _INTRODUCES_REJECTS.search(previous) and "is:" not in previous:
         return None
+    if previous.endswith(":") and turns_down(clause_before(previous, len(previous))):
+        return None
     sentences = [found.end() for found in re.finditer(r"(?<!\b[A-Z])[.?。] ?(?=\D)", line[:2000])]
     for start in [0, *sentences[-1:]]:
         pick = options.at(line, start)
@@ -180,7 +184,7 @@ def _best_is(text: str, options: Options, cut_off: bool) -> list[Statement]:
         if not pick or (cut_off and not options.by_letter(text, place)):
             continue
         before = lead_up(text, cue.start())
-        denied = _NEGATION.search(_CONTRAST.split(before)[-1].rpartition(",")[2])
+        denied = _negations(_CONTRAST.split(before)[-1].rpartition(",")[2])
         if denied or stance(before) <= Stance.TENTATIVE:
             continue
         meant = stance(before, text[cue.start() : place], text[pick.end : pick.end + 40])
@@ -224,7 +228,11 @@ def _subject(clause: str, options: Options) -> set[str]:
 
 def _marked(text: str, options: Options) -> set[str]:
     """Return the letters written as "option B", "(B)", "B)" or "B." before its own wording."""
-    letters = {"".join(found) for found in _MARKED_LETTER.findall(text)}
+    letters = {
+        found[1] or found[2]
+        for found in both_ends(list(_MARKED_LETTER.finditer(text)))
+        if found[1] or not is_in_a_name(text, found.start(2))
+    }
     for label in islice(_LABEL.finditer(text), len(options.texts)):
         pick = options.at(text, label.start())
         if pick and pick.value == label[1] and pick.end > label.end():
@@ -249,5 +257,8 @@ def _worded(text: str, options: Options) -> set[str]:
 
 def _is_denied(text: str, letters: set[str], options: Options) -> bool:
     """Tell whether the text holds a negation that is not part of the options' own wording."""
-    own = sum(len(_NEGATION.findall(options.texts[letter])) for letter in letters)
-    return len(_NEGATION.findall(text)) > own
+    return _negations(text) > sum(_negations(options.texts[letter]) for letter in letters)
+
+
+def _negations(text: str) -> int:
+    return len(_NEGATION.findall(text)) + len(foreign("not", "wrong").findall(text))

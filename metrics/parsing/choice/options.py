@@ -1,29 +1,32 @@
 """Recognises the options of one question at a place in a text, by letter or by wording."""
 
 import re
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Iterator, Mapping
+from functools import cache, cached_property
 from itertools import islice
 
-from medgauge.metrics.parsing.compare import HAN, TOKEN
-from medgauge.metrics.parsing.reply import BOX, SHUT, plain
+import regex
+
+from medgauge.metrics.parsing.languages import UNSPACED, pattern, tables
+from medgauge.metrics.parsing.languages.clauses import clause_after, foreign
+from medgauge.metrics.parsing.reply import BOX, SHUT, one_punctuation, plain
 from medgauge.metrics.parsing.statements import ADVERBS, CLOSERS, DECORATION, OPENERS, Pick
 
 Words = tuple[str, ...]
 
-# The slash keeps 50 mg/kg from being read as 50 mg.
-_TOKEN = re.compile(f"{TOKEN.pattern} | /", re.X)
-_NAMING = r"(?i:(?:the[ ])?(?:options?|choices?|letter|answer)\b:?|选项)"
-_LEAD = re.compile(rf"[{DECORATION}]{{0,8}}(?:- )?(?i:{ADVERBS})")
-_LETTERS = re.compile(
+LATIN = r"A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ"
+_NUMBER = r"(?:\d++(?:\.\d++)?|(?<![\w.])\.\d++)"
+# A wording may run straight into the next word where a script has no spaces, or has endings.
+_TOKEN = regex.compile(
     rf"""
-    (?P<lead> [ {OPENERS}\n]{{0,6}} (?:{_NAMING}[ {OPENERS}]{{0,3}})? )
-    (?P<letters> [A-Z]{{1,26}}+ | [a-z]{{1,26}}+ )
-    (?! [^\W{HAN}] | [-'+]\w | \+ | \.[a-z]\. )                # B12, D-dimer, I'm, e.g.
-    (?P<mark> (?:选?项)? (?:\s?[{CLOSERS}]){{0,3}} )
+      [^\W\d_{UNSPACED}] [^\W_{UNSPACED}]*+ (?:-(?![\w-]))? | (?=\w)[{UNSPACED}]
+    | (?:(?<![A-Za-z\d)%+-])-)? {_NUMBER} (?:[-/:^]-?{_NUMBER})*+
+    | [<>≤≥=≠±+%↑↓→♀♂] | \A-\Z
+    | /                                                     # 50 mg/kg is not 50 mg
     """,
-    re.X,
+    regex.X,
 )
+_LEAD = re.compile(rf"[{DECORATION}]{{0,8}}(?:- )?(?i:{ADVERBS})")
 _JOINING_WORD = (
     r"(?:because|since|as|and|or|but|which|is|are|was|would|seems|appears|given|based|due|with"
     r"|for|here|not|rather|best|in this)\b"
@@ -34,24 +37,22 @@ _BOUNDARY = re.compile(
 )
 _LINE_END = re.compile(rf"[ .。{CLOSERS}]{{0,6}}(?:\n|\Z)")
 _SENTENCE_END = re.compile(rf"[ {CLOSERS}]{{0,6}}(?:[\n。{SHUT}]|\.\s|\.?\Z)")
+_GIVES_A_REASON = re.compile(r",? (?:because|since|due to)\b| is (?:correct|the answer)\b")
 _TERM = re.compile(
     r"""
       \ (?:cells?|lymphocytes?|waves?|bands?|fib(?:er|re)s?|virus|vitamins?|antigens?|peptide
          |proteins?|symptoms|chains?|diff|coli|pylori)\b
-    | \.\ ?(?:coli|diff|difficile|pylori|[a-z]{2,}(?:ae|ii|eus|tus|ans|ens|num|alis|atis|ica))\b
+    | \.\ ?(?:coli|diff|difficile|pylori|[a-z]{2,}(?:ae|ii|eus|tus|ans|ens|num|alis|atis|ica))
+      (?![a-z])
     | \ ?(?:细胞|超|型|族|肽|波|反应蛋白)
     """,
     re.X,
-)
-_SEPARATOR = re.compile(
-    r" ?(?:(?P<either>,? ?or\b|或者?)|,? ?(?:and\b|&)|[,;、/+和及与]|\.?(?P<line>\n)(?:- )?)| "
-    rf"|(?={BOX})"
 )
 _OWN_CLAUSE = re.compile(
     r" (?:is|are|was|would|does|do|has|have|can|may)\b(?! (?:both |all )?(?:correct|true|right))"
     r"|[均都则]?(?:错|不|无|[是为](?!正确))"
 )
-_BEFORE_WORDING = re.compile(rf"[ .:,、—{OPENERS}-]{{0,5}}")
+_BEFORE_WORDING = re.compile(rf"(?:,? i\.e\.)?[ .:,、—{OPENERS}-]{{0,5}}")
 _BEFORE_BARE_WORDING = re.compile(rf"[\s{OPENERS}]{{0,8}}(?<!<)(?<!< )")
 _PARENTHESIS_END = re.compile(rf"[{CLOSERS}]{{0,3}}")
 _NUMBER_ALONE = re.compile(rf"(-?[\d.]*\d) ?(?:{SHUT}|\.?\Z)")
@@ -69,7 +70,75 @@ _REJECTS = re.compile(
     re.I,
 )
 _DENIES = re.compile(r"\b(?:no|not)\b|n't|[不无]", re.I)
+_HANGUL = re.compile("[가-힣]")
+_OWN_LETTER = re.compile(rf"[\s{OPENERS}]{{0,6}}([^\x00-\x7f]{{1,2}})(?=[{CLOSERS}]|\.?(?:\n|\Z))")
+_MOST_TOKENS = 2000
 ARTICLES = frozenset(["a", "an", "the"])
+
+
+@cache
+def _letters() -> re.Pattern[str]:
+    naming = (
+        rf"(?i:(?:the[ ])?(?:options?|choices?|letter|answer)\b:?)"
+        rf"|(?:{foreign('the').pattern}[ ]?)?{foreign('option').pattern}"
+    )
+    return re.compile(
+        rf"""
+        (?P<lead> [ {OPENERS}\n]{{0,6}} (?:(?:{naming})[ {OPENERS}]{{0,3}})? )
+        (?P<letters> [A-Z]{{1,26}}+ | [a-z]{{1,26}}+ )
+        (?! [^\W{UNSPACED}] | [-+]\w | \+ | \.[a-z]\. )         # B12, D-dimer, e.g.
+        (?! '(?![dt][ıiuü]r\b)[{LATIN}] )                      # I'm, but not the Turkish B'dir
+        (?P<mark> (?:选?项|選?項|번)? (?:'[dt].r|\s?[{CLOSERS}]){{0,3}} )
+        """,
+        re.X,
+    )
+
+
+@cache
+def _separator() -> re.Pattern[str]:
+    either, both = (foreign(kind).pattern for kind in ("or", "and"))
+    return re.compile(
+        rf" ?(?:(?P<either>,? ?(?:or\b|或者?|{either}))|,? ?(?:and\b|&|{both})|[,;、/+]"
+        rf"|\.?(?P<line>\n)(?:- )?)| |(?={BOX})"
+    )
+
+
+@cache
+def _own_letters() -> dict[str, str]:
+    """The labels that other alphabets give to options, such as ג for C."""
+    lists = (table.get("letters", []) for table in tables().values())
+    return {own: chr(ord("A") + place) for listed in lists for place, own in enumerate(listed)}
+
+
+def _is_boundary(text: str, end: int) -> bool:
+    if _BOUNDARY.match(text, end):
+        return True
+    start = end + text.startswith(" ", end)
+    word = foreign("is", "but", "or", "and", "choose", chinese=False).match(text, start)
+    # One syllable of Korean is a particle only where its word ends.
+    return bool(word and not (len(word[0]) == 1 and _HANGUL.match(text, word.end())))
+
+
+def _is_whole_answer(text: str, end: int, bracket: str) -> bool:
+    """Tell the wording in "A. Lupus, because" from the new sentence in "A. Lupus is rare"."""
+    if _SENTENCE_END.match(text, end) or _GIVES_A_REASON.match(text, end):
+        return True
+    link = foreign("is").match(text, end + text.startswith(" ", end))
+    return bool(link and _SENTENCE_END.match(text, link.end())) or (
+        bool(bracket) and text.startswith(",", end)
+    )
+
+
+def _has_own_clause(text: str, end: int) -> bool:
+    if _OWN_CLAUSE.match(text, end):
+        return True
+    rest = clause_after(text, end)
+    return bool(foreign("not", "wrong", chinese=False).search(rest))
+
+
+def _starts_term(text: str, end: int) -> bool:
+    glued = not text[end : end + 1].isascii() and pattern("terms").match(text, end)
+    return bool(glued or _TERM.match(text, end))
 
 
 def words_of(text: str) -> Words:
@@ -99,7 +168,9 @@ class Options:
     @cached_property
     def words(self) -> dict[str, Words]:
         """Each option's tokens, made on first use since a bare letter needs none."""
-        return {letter: words_of(plain(text)) for letter, text in self.texts.items()}
+        return {
+            letter: words_of(one_punctuation(plain(text))) for letter, text in self.texts.items()
+        }
 
     def at(self, text: str, place: int) -> Pick | None:
         """Return the option, or the list of options, that the text names at a place."""
@@ -112,22 +183,49 @@ class Options:
         """Tell whether the text at a place starts with a letter and not with a wording."""
         return self._lettered(text, skip(_LEAD, text, place)) is not None
 
+    def follows_letter(self, text: str, place: int) -> bool:
+        """Tell whether the letter at a place goes on with its option's wording."""
+        found = _letters().match(text, place)
+        if not found:
+            return False
+        named, _ = self._wording(text, skip(_BEFORE_WORDING, text, found.end()))
+        return found["letters"].upper() in named
+
+    def places(self, text: str) -> Iterator[int]:
+        """Yield where a wording starts that is too long to occur by chance."""
+        telling = [words for words in self.words.values() if len("".join(words)) > 1]
+        tokens = list(islice(_TOKEN.finditer(text), _MOST_TOKENS))
+        said = tuple(token[0].lower() for token in tokens)
+        firsts = {words[0] for words in telling}
+        for index, token in enumerate(tokens):
+            if said[index] in firsts and any(said[index : index + len(w)] == w for w in telling):
+                yield token.start()
+
     def _one(self, text: str, place: int) -> Pick | None:
         lettered = self._lettered(text, place)
         if lettered and lettered.value and self._is_plain_label(text, lettered):
             return lettered
-        worded = self._worded(text, place)
+        worded = self.worded(text, place)
         # The longer reading wins, so "B cells" and "A and C" can be an option's wording.
         if worded and (not lettered or worded.end > lettered.end):
             return worded
-        is_a_run = lettered and len(lettered.value or "") != 1 and not self.several
+        if not lettered or lettered.fault == "conflict":
+            return lettered or self._in_own_alphabet(text, place)
+        is_a_run = len(lettered.value or "") != 1 and not self.several
         return worded if worded and is_a_run else lettered
+
+    def _in_own_alphabet(self, text: str, place: int) -> Pick | None:
+        found = _OWN_LETTER.match(text, place)
+        letter = found and _own_letters().get(found[1])
+        if not found or letter not in self.texts:
+            return None
+        return Pick(letter, skip(_PARENTHESIS_END, text, found.end()))
 
     def _is_plain_label(self, text: str, pick: Pick) -> bool:
         return (self.several or len(pick.value or "") == 1) and ends_line(text, pick.end)
 
     def _lettered(self, text: str, place: int) -> Pick | None:
-        found = _LETTERS.match(text, place)
+        found = _letters().match(text, place)
         if not found:
             return None
         written, end = found["letters"], found.end()
@@ -144,7 +242,7 @@ class Options:
             return Pick(letters, skip(_PARENTHESIS_END, text, named_end))
         if not self._is_label(found, text):
             return None
-        if named and letters not in named and _SENTENCE_END.match(text, named_end):
+        if named and letters not in named and _is_whole_answer(text, named_end, found["mark"]):
             return Pick(None, named_end, "conflict")
         return Pick(letters, end)
 
@@ -156,29 +254,30 @@ class Options:
         in_order = letters == sorted(letters)
         if written.islower() or not in_order:
             return self.several and (in_order or written.isupper()) and ends_line(text, end)
-        return bool(_BOUNDARY.match(text, end))
+        return _is_boundary(text, end)
 
     def _is_label(self, found: re.Match[str], text: str) -> bool:
         """Tell a label from an article, a pronoun and the first letter of a term."""
         written, end = found["letters"], found.end()
         if found["mark"] or re.search(r"\w", found["lead"].lower().replace("answer:", "")):
             return True
-        if _TERM.match(text, end):
+        if _starts_term(text, end):
             return False
         if written.isupper() and written not in "AI":
             return True
         is_word_follower = written in "ai" and text[end] == " "
         return not is_word_follower and bool(
-            _BOUNDARY.match(text, end)
-            or re.match(rf" [A-Z](?![\w-])| ?[{HAN}/]", text[end : end + 3])
+            _is_boundary(text, end)
+            or re.match(rf" [A-Z](?![\w-])| ?(?:/|[^\W\d{LATIN}])", text[end : end + 3])
         )
 
-    def _worded(self, text: str, place: int) -> Pick | None:
+    def worded(self, text: str, place: int) -> Pick | None:
+        """Return the option whose wording stands at a place, and ends there."""
         place = skip(_BEFORE_BARE_WORDING, text, place)
         named, end = self._wording(text, place)
         if not named and (number := _NUMBER_ALONE.match(text, place)):
             named, end = self._with_unit(number[1]), number.end(1)
-        if not named or not _BOUNDARY.match(text, end):
+        if not named or not _is_boundary(text, end):
             return None
         return Pick(named, end) if len(named) == 1 else Pick(None, end, "same_wording")
 
@@ -195,7 +294,8 @@ class Options:
         if not tokens or tokens[0].start() > place + 1:
             return "", place
         said = tuple(token[0].lower() for token in tokens)
-        for start in (0, 1) if said[0] in ARTICLES else (0,):
+        has_article = said[0] in ARTICLES and text.startswith(" ", tokens[0].end())
+        for start in (0, 1) if has_article else (0,):
             fits = {
                 letter: len(words)
                 for letter, words in self.words.items()
@@ -221,7 +321,7 @@ class Options:
             either = either or bool(gap["either"])
             picks.append(following)
         # In "B, and C is wrong" the later letters begin a clause of their own.
-        if before_comma and _OWN_CLAUSE.match(text, skip(_REMARK, text, picks[-1].end)):
+        if before_comma and _has_own_clause(text, skip(_REMARK, text, picks[-1].end)):
             picks, either = picks[:before_comma], False
         letters = "".join(sorted({letter for pick in picks for letter in pick.value or ""}))
         if len(letters) > 1 and (either or not self.several):
@@ -232,8 +332,8 @@ class Options:
         """Match the separator after a pick, or after its remark in "A (urate) and C"."""
         end = skip(_REMARK, text, pick.end)
         is_remark = end > pick.end and not self._lettered(text, pick.end)
-        gap = _SEPARATOR.match(text, end) if is_remark else None
-        return gap if gap and gap[0].strip(" .\n-") else _SEPARATOR.match(text, pick.end)
+        gap = _separator().match(text, end) if is_remark else None
+        return gap if gap and gap[0].strip(" .\n-") else _separator().match(text, pick.end)
 
     def _items(self, text: str, place: int) -> list[Pick]:
         """Return the options that start the entries of a list with comments."""
@@ -280,4 +380,4 @@ class Options:
         # A first comma or space may begin a new clause. Other separators make a list.
         if len(picks) > 1 or gap[0].strip()[:1] not in ("", ",", ";"):
             return pick
-        return pick if _BOUNDARY.match(text, pick.end) or _SEPARATOR.match(text, pick.end) else None
+        return pick if _is_boundary(text, pick.end) or _separator().match(text, pick.end) else None

@@ -1,0 +1,1 @@
+"""Reading the option, or the options, that a reply chooses."""
