@@ -5,6 +5,12 @@ from dataclasses import replace
 
 from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.benchmarks.kinds.confusion import confusion_tables
+from medgauge.benchmarks.kinds.free_text import (
+    FREE_TEXT,
+    OPEN_SCORES,
+    open_scores,
+    with_rule_counts,
+)
 from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.question_prompts import (
     FORMS,
@@ -15,6 +21,7 @@ from medgauge.benchmarks.kinds.question_prompts import (
 from medgauge.metrics import answers
 from medgauge.metrics.parsing.verdicts import quoted, read_stated, read_verdict
 from medgauge.metrics.scores import Mean, Metric
+from medgauge.metrics.scoring.open_answers.match import match_answer
 from medgauge.metrics.scoring.rotation import rotation
 from medgauge.metrics.scoring.tallies import closed_and_open, same_text
 from medgauge.metrics.stats.baselines import Accuracy
@@ -32,9 +39,9 @@ from medgauge.utils.types import (
     user,
 )
 from medgauge.utils.types.samples import Sample
+from medgauge.utils.types.shareable import Shareable
 from medgauge.utils.types.views import Table
 
-FREE_TEXT = ("closed", "open")
 LETTERED = ("choice", "multi")
 
 JUDGE = """\
@@ -67,8 +74,7 @@ ACCURACY: dict[str, Metric] = {"accuracy": Accuracy()}
 SHORT_ANSWER_SCORES: dict[str, Metric] = {
     **ACCURACY,
     "closed_accuracy": Mean("closed_accuracy", description="Accuracy on the closed questions."),
-    "open_accuracy": Mean("open_accuracy", description="Accuracy on the open questions."),
-    "open_f1": Mean("open_f1", description="The mean F1 of an open answer's words and the gold's."),
+    **OPEN_SCORES,
 }
 
 
@@ -86,7 +92,8 @@ class Questions(Benchmark):
     """Each sample has a form, which decides how it is asked and read.
 
     choice: one letter. multi: a set of letters, with no partial credit. yesno: yes or no.
-    closed and open: text, right if it equals the gold once both are normalised, else judged.
+    closed and open: text, right if it equals the gold. Any other is for the judge, or without one
+    for the rules of `match_answer`.
     """
 
     options: QuestionOptions
@@ -137,6 +144,10 @@ class Questions(Benchmark):
         try:
             if judge and self.is_judged(sample) and status == "ok" and not correct:
                 correct, details["judge"] = await self.judged(sample, prediction or "", judge)
+            elif status == "ok" and not correct and self._rules_decide(sample):
+                correct, details["match"] = match_answer(
+                    prediction or "", sample.answer, sample.question
+                )
             elif judge and status == "unparsed" and self._judge_reads(sample, reply):
                 prediction, details["judge"] = await self._read_by_judge(sample, reply, judge)
                 details["rule"] = "judge"
@@ -148,10 +159,14 @@ class Questions(Benchmark):
         return Outcome(status, prediction, correct, _scores(sample, prediction, correct), details)
 
     def matches(self, sample: Sample, prediction: str) -> bool:
-        """Whether the answer is right with no judge."""
+        """Whether the answer is right, so that no judge need see it."""
         if sample.form in FREE_TEXT:
             return same_text(prediction, sample.answer)
         return prediction == sample.answer
+
+    def _rules_decide(self, sample: Sample) -> bool:
+        """A loader's own `matches` may be strict on purpose, so nothing is added to it."""
+        return sample.form in FREE_TEXT and type(self).matches is Questions.matches
 
     def is_judged(self, sample: Sample) -> bool:
         return sample.form in self.judged_forms
@@ -201,13 +216,13 @@ class Questions(Benchmark):
         summary = super().reduce(records)
         if "baselines" not in summary:  # A loader may have its own `Mean("accuracy")`.
             summary["baselines"] = Accuracy().baselines(scored(records))
-        return summary
+        return with_rule_counts(summary, records)
 
     def judge_notes(self, records: Sequence[Record], scorer: str) -> list[str]:
-        notes = []
+        notes: list[str] = []
         if self.options.judge_unparsed:
             read = sum(record.get("rule") == "judge" for record in records)
-            notes.append(f"{read} replies that no rule could read went to {scorer}.")
+            notes.append(Shareable(f"{read} replies that no rule could read went to {scorer}."))
         if any(record.get("form") in self.judged_forms for record in records):
             notes += super().judge_notes(records, scorer)
         return notes
@@ -217,7 +232,7 @@ class Questions(Benchmark):
 
     def methods_phrases(self) -> Sequence[str]:
         own = [fact for fact in super().methods_phrases() if not fact.startswith("judge_unparsed ")]
-        return own + ["unread replies read by the judge"] * self.options.judge_unparsed
+        return own + [Shareable("unread replies read by the judge")] * self.options.judge_unparsed
 
     def rotate_options(self, sample: Sample) -> Sample | None:
         if sample.form not in LETTERED:
@@ -251,6 +266,7 @@ class MultipleChoice(Questions):
 class ShortAnswer(Questions):
     """Closed and open questions, scored together and apart."""
 
+    version = 2
     brief_rows = True
 
     def metrics(self) -> Mapping[str, Metric]:
@@ -290,7 +306,7 @@ def _read(sample: Sample, reply: Reply) -> answers.Reading:
     if sample.form == "yesno":
         return answers.read_yes_no(reply.text, question=sample.question, cut_off=cut_off)
     if sample.form in FREE_TEXT:
-        return answers.read_short(reply.text, cut_off=cut_off)
+        return answers.read_short(reply.text, question=sample.question, cut_off=cut_off)
     several = sample.form == "multi"
     return answers.read_choice(reply.text, sample.options, several=several, cut_off=cut_off)
 
@@ -299,5 +315,4 @@ def _scores(sample: Sample, prediction: str | None, correct: bool) -> dict[str, 
     value = float(correct)
     if sample.form != "open":
         return {"accuracy": value, "closed_accuracy": value}
-    _, _, f1 = answers.token_overlap(prediction or "", sample.answer)
-    return {"accuracy": value, "open_accuracy": value, "open_f1": f1}
+    return {"accuracy": value, **open_scores(prediction, sample.answer, correct)}

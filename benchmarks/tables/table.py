@@ -52,6 +52,7 @@ class TableOptions(QuestionOptions):
 class OwnTable(Questions):
     """Questions from a table of the user's own."""
 
+    version = 2
     options: TableOptions
     brief_rows = True
 

@@ -30,7 +30,8 @@ def make_result(plan: Plan, dataset: Dataset, rows: Rows, seconds: float) -> Res
     if dataset.can_use_judge:
         judge = roles.get(JUDGE)
         metrics["judge"] = str(judge.model.identity["model"]) if judge else "exact match"
-        by = f"the judge {metrics['judge']}" if judge else "exact match, with no --use_llm_judge"
+        rules = "exact match and rules" if "undecided" in metrics else "exact match"
+        by = f"the judge {metrics['judge']}" if judge else f"{rules}, with no --use_llm_judge"
         metrics["notes"] += benchmark.judge_notes(records, by)
     metrics["warnings"][:0] = _warnings(dataset, records, metrics)
     if plan.settings.prompts and not benchmark.users_prompts & benchmark.prompts_used:

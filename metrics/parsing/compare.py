@@ -4,18 +4,21 @@ import re
 import unicodedata
 from collections import Counter
 
+import regex
+
 from medgauge.metrics.parsing.reply import fold
 
 HAN = r"\u3400-\u9fff"
 _NUMBER = r"(?:\d++(?:\.\d++)?|(?<![\w.])\.\d++)"
-TOKEN = re.compile(
+# A word keeps its combining marks, which in many scripts are its vowels.
+TOKEN = regex.compile(
     rf"""
       [^\W\d_{HAN}] [^\W_{HAN}]*+ (?:-(?![\w-]))?         # a word, with the sign of CD4-
     | [{HAN}]
     | (?:(?<![A-Za-z\d)%+-])-)? {_NUMBER} (?:[-/:^]-?{_NUMBER})*+    # -1, 2.5, 1/2, 1-2, 10^9
     | [<>≤≥=≠±+%↑↓→♀♂] | \A-\Z
     """,
-    re.X,
+    regex.X,
 )
 _SPELLINGS = [
     (re.compile(pattern), replacement)
@@ -30,6 +33,9 @@ _SPELLINGS = [
     ]
 ]
 _UNACCENTED = {code: unicodedata.normalize("NFD", chr(code))[0] for code in range(0xC0, 0x180)}
+# Loose accents, and marks that only change how a character is drawn.
+_UNACCENTED |= dict.fromkeys([*range(0x300, 0x370), *range(0xFE00, 0xFE10), 0x200D, 0x20E3], "")
+_UNACCENTED[0x200C] = " "
 _DIGITS = {
     word: str(value)
     for value, word in enumerate(
@@ -51,7 +57,7 @@ def normalise(text: str) -> str:
     """Return the one normal form of a gold or a prediction: its tokens, joined by spaces.
 
     Case, width, accents, articles and punctuation go. Signs, decimal points, comparisons and
-    an "A" that names something stay. Each Chinese character is a token.
+    an "A" that names something stay, and so do vowel signs. Each Chinese character is a token.
     """
     text = fold(text).casefold().translate(_UNACCENTED).strip()
     for pattern, replacement in _SPELLINGS:

@@ -3,7 +3,8 @@
 import json
 import re
 
-from medgauge.metrics.parsing.reply import BOX, SHUT, TAG, Reading, addressed, plain
+from medgauge.metrics.parsing.reply import BOX, SHUT, TAG, Reading, plain
+from medgauge.metrics.parsing.run_on import own_answer
 from medgauge.metrics.parsing.stance import lead_up
 from medgauge.metrics.parsing.statements import Pick, nothing, stated, without_cue
 
@@ -62,9 +63,9 @@ _NO_MARKS = dict.fromkeys(map(ord, BOX + TAG + SHUT))
 _JSON = json.JSONDecoder(strict=False, parse_float=str, parse_int=str)
 
 
-def read_short(reply: str, *, cut_off: bool = False) -> Reading:
+def read_short(reply: str, *, question: str = "", cut_off: bool = False) -> Reading:
     """Return the stated answer, or the whole visible reply if it has no such statement."""
-    whole = addressed(reply, cut_off)
+    whole, cut_off = own_answer(reply, cut_off, [question])
     text = plain(whole)
     for parse in (_delimited, _undelimited):
         if reading := stated(text, parse, cut_off, lambda _: None, lambda _: None):

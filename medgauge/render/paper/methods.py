@@ -106,6 +106,8 @@ def _benchmark(result: Result) -> str:
     facts += [f"the {role} played by {_sampled(who)}" for role, who in run["roles"].items()]
     if judge := run["judge"]:
         facts.append(f"judged by {_sampled(judge)}")
+    elif "undecided" in metrics:
+        facts.append("free text scored by exact match and rules for equivalent wording")
     elif "judge" in metrics:
         facts.append("free text scored by exact match")
     return f"{result.name} ({'; '.join(filter(None, facts))})"

@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from medgauge.benchmarks.kinds.free_text import OPEN_SCORES
 from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.tables.table import OwnTable, TableOptions
 from medgauge.utils.errors import DataError, SettingsError
@@ -196,7 +197,7 @@ def test_a_prompt_gives_away_neither_its_gold_nor_another_column(table):
 def test_forms_and_headline_scores(table):
     mixed = table([choice("A"), choice("Yes", None), choice("left lung", None)])
     assert [sample.form for sample in samples_of(mixed)] == ["choice", "yesno", "open"]
-    assert list(mixed.metrics()) == ["accuracy", "closed_accuracy", "open_accuracy", "open_f1"]
+    assert list(mixed.metrics()) == ["accuracy", "closed_accuracy", *OPEN_SCORES]
     samples_of(choices := table([choice("A")]))
     assert list(choices.metrics()) == ["accuracy"]
 

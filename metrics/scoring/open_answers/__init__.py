@@ -1,0 +1,1 @@
+"""Holding an open answer against its gold, with no judge."""
