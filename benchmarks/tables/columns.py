@@ -3,24 +3,38 @@
 import logging
 import re
 import shlex
-import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
 
+from medgauge.benchmarks.tables.cells import is_blank, key_of
+from medgauge.benchmarks.tables.choices import option_letter
+from medgauge.benchmarks.tables.pictures import is_picture
+from medgauge.benchmarks.tables.template import Template
+from medgauge.benchmarks.tables.turns import holds_turns
 from medgauge.utils.errors import DataError, SettingsError, list_problems
-from medgauge.utils.media import Image
-from medgauge.utils.names import did_you_mean, fold
+from medgauge.utils.names import did_you_mean
+from medgauge.utils.tables.excel import BESIDE
+from medgauge.utils.tables.files import format_of
 from medgauge.utils.types.rows import Row
 
 log = logging.getLogger(__name__)
 
-REQUIRED = ("question", "answer")
-NAMED = (*REQUIRED, "options", "id", "image", "group")
+NAMED = ("question", "answer", "options", "id", "image", "group")
 SHOWN_COLUMNS = 40
 
 # These match a header's key: see `key_of`.
-OPTION = re.compile(r"(?:option|choice|选项)?\(?([a-z])[).]?")
+PLAINLY_THE_ANSWER = re.compile(
+    r"(?:correct|right|gold)(?:answer|option|choice)s?|groundtruth(?:answer)?|answerkey|ideal"
+)
+LIKE = {
+    "question": re.compile(r"(?:question|problem|q)text|problem|query|prompt|instruction|stem"),
+    "answer": re.compile(
+        r"answer(?:idx|index|label|letter)|.*answer|label|target|output|solution|correct|cop|gold"
+        r"|expected|key"
+    ),
+}
 LIKE_AN_OPTION = re.compile(
     r"(?:op|opt|option|choice|ans|answer|alternative|distractor|ending|选项)([a-j]|\d\d?)"
     r"|[a-j]选项|[1-9]"
@@ -29,48 +43,101 @@ LIKE_OPTIONS = re.compile(r"(?:answer)?(?:opts?|options?|choices?|candidates|alt
 LIKE_IMAGE = re.compile(
     r"(?:image|img|figure|picture|photo)s?(?:path|file|name|filename|url|id)?s?|图片|图像"
 )
+LIKE_A_SENTENCE = re.compile(r"(?:\S+ +){7}|.{8}[?？。]$")
 FURTHER_IMAGE = re.compile(r"(?:image|img)(?:path)?\d+")
-IMAGE_FILE = re.compile(r"\.(?:png|jpe?g|tiff?|bmp|gif|webp|dcm|nii|nii\.gz)\s*$", re.IGNORECASE)
-LIKE_CONTEXT = re.compile(r"contexts?|passage|vignette|stem|history")
-LIKE_GROUP = re.compile(r"(?:patient|case)(?:id)?")
 
 
-def key_of(header: str) -> str:
-    """The header without case, spacing, full-width forms and a closing colon."""
-    return fold(unicodedata.normalize("NFKC", header)).removesuffix(":")
+class Wanted:
+    """What the flags say of the columns, by which the header and the sheet are found."""
 
+    def __init__(self, mapped: Mapping[str, str], question: str | None) -> None:
+        self.mapped = {_role(name): header for name, header in mapped.items()}
+        self.template = Template(question) if question else None
 
-def option_letter(header: str) -> str | None:
-    match = OPTION.fullmatch(key_of(header))
-    return match[1].upper() if match else None
+    def is_header(self, cells: Iterable[str]) -> bool:
+        keys = {key_of(cell) for cell in cells if len(cell) < 200}
+        asks = bool(self.template) or self._has(keys, "question", [])
+        return asks and self._has(keys, "answer", [PLAINLY_THE_ANSWER])
+
+    def is_question(self, cells: Mapping[str, object]) -> bool:
+        """Whether a JSON object is a row, rather than something that holds rows."""
+        keys = {key_of(name) for name, cell in cells.items() if not isinstance(cell, dict)}
+        if self._has(keys, "answer", [PLAINLY_THE_ANSWER]):
+            return True
+        return self._has(keys, "question", [LIKE["question"]]) or any(
+            map(holds_turns, cells.values())
+        )
+
+    def _has(self, keys: set[str], role: str, usual: Sequence[re.Pattern[str]]) -> bool:
+        if header := self.mapped.get(role):
+            return key_of(header) in keys
+        return role in keys or any(pattern.fullmatch(key) for pattern in usual for key in keys)
 
 
 class Columns:
     """The role of each column: one of NAMED, or an option's letter.
 
-    `mapped` gives roles to other headers. A role that is mapped to nothing stays unused.
+    A role that the user has mapped to nothing stays unused.
     """
 
-    def __init__(self, file: str, rows: Sequence[Row], mapped: Mapping[str, str]) -> None:
-        self.file = file
+    def __init__(self, file: str, rows: Sequence[Row], wanted: Wanted) -> None:
+        self.file, self.mapped, self.template = file, wanted.mapped, wanted.template
+        self._rows = rows
         self._headers = list(dict.fromkeys(header for row in rows for header in row))
         self._spellings: dict[str, list[str]] = {}
         for header in self._headers:
             self._spellings.setdefault(key_of(header), []).append(header)
-        self.mapped = {_role(name): header for name, header in mapped.items()}
+        self.fields = list(self.template.fields) if self.template else []
         self._keys = self._assign()
+        self.is_vlmevalkit = self.has("index") and (self.has("image") or self.has("imagepath"))
+        self.is_workbook = format_of(Path(file)) == ".xlsx"
+        self.is_chat = self._find_chat()
+        self._find_answer()
+        self._role_headers = {role: self._spellings[key] for role, key in self._keys.items()}
+        self.image_keys = self._find_images()
         self.letters = [letter for letter in ascii_uppercase if letter in self._keys]
-        self.others = [key for key in self._spellings if key and key not in self._keys.values()]
-        if problems := [*self._missing(), *self._clashes(rows), *self._near_misses(rows)]:
+        used = {*self._keys.values(), *self.image_keys, key_of(BESIDE)}
+        self.others = [key for key in self._spellings if key and key not in used]
+        self._fixes: dict[str, str] = {}
+        self._check()
+        del self._rows
+
+    def _check(self) -> None:
+        if self._lacks_a_header():
+            raise DataError(
+                f"{self.file} seems to have no header, since its first row has "
+                f"{max(self._headers, key=len)[:60]!r}. Add a first row that names the columns, "
+                "as in question,A,B,C,D,answer."
+            )
+        if problems := [*self._missing(), *self._clashes(), *self._near_misses()]:
             found = ", ".join(repr(header[:60]) for header in self._headers[:SHOWN_COLUMNS])
-            raise DataError(f"{list_problems(file, problems)}\nIts columns are {found}.")
-        self._mention_unused(rows)
+            raise DataError(
+                f"{list_problems(self.file, problems)}\nIts columns are {found}.{self._all_fixes()}"
+            )
+
+    def _lacks_a_header(self) -> bool:
+        if self.mapped or self.template or self._keys.keys() & {"question", "answer"}:
+            return False
+        is_grid = format_of(Path(self.file)) in (".csv", ".tsv", ".xlsx")
+        return is_grid and any(LIKE_A_SENTENCE.search(header[:200]) for header in self._headers)
+
+    def has(self, key: str) -> bool:
+        return key in self._spellings
+
+    def key(self, role: str) -> str | None:
+        return self._keys.get(role)
+
+    def declined(self, role: str) -> bool:
+        return self.mapped.get(role) == ""
 
     def cell(self, row: Row, role: str) -> Any:
-        return self.value(row, self._keys[role]) if role in self._keys else None
+        for header in self._role_headers.get(role, ()):
+            if header in row:
+                return row[header]
+        return None
 
     def value(self, row: Row, key: str) -> Any:
-        for header in self._spellings[key]:
+        for header in self._spellings.get(key, ()):
             if header in row:
                 return row[header]
         return None
@@ -78,12 +145,33 @@ class Columns:
     def header(self, key: str) -> str:
         return self._spellings[key][0]
 
+    def like(self, pattern: re.Pattern[str]) -> list[str]:
+        """The headers of the unused columns whose keys match."""
+        keys = (key for key in self.others if key not in self.fields)
+        return [self.header(key) for key in keys if pattern.fullmatch(key)]
+
+    def with_images(self, rows: Sequence[Row]) -> list[str]:
+        # Beside an `image`, VLMEvalKit's `image_path` only names it.
+        names = {"imagepath"} if self.is_vlmevalkit else set()
+        keys = [key for key in self.others if key not in {*self.fields, *names}]
+        return [self.header(k) for k in keys if any(map(is_picture, self.distinct(rows, k)))]
+
+    def distinct(self, rows: Sequence[Row], key: str) -> list[object]:
+        """A column's cells, with each plain text only once."""
+        cells = [self.value(row, key) for row in rows]
+        texts = {cell for cell in cells if type(cell) is str}
+        return [*texts, *(cell for cell in cells if type(cell) is not str)]
+
+    def flag(self, mapping: Mapping[str, str]) -> str:
+        """With what --columns holds already, since a second such flag would replace the first."""
+        return _flag({**self.mapped, **mapping})
+
     def _assign(self) -> dict[str, str]:
         keys = {role: key_of(header) for role, header in self.mapped.items() if header}
         free = [key for key in self._spellings if key not in keys.values()]
         keys |= {role: role for role in NAMED if role in free and role not in self.mapped}
         if "options" not in self.mapped:
-            lettered = {option_letter(key): key for key in free}
+            lettered = {option_letter(key): key for key in free if key not in self.fields}
             for letter in ascii_uppercase:
                 if letter in lettered and letter not in self.mapped:
                     keys[letter] = lettered[letter]
@@ -91,62 +179,99 @@ class Columns:
                     break
         return {role: key for role, key in keys.items() if key in self._spellings}
 
+    def _first(self, key: str) -> object:
+        cells = (self.value(row, key) for row in self._rows)
+        return next((cell for cell in cells if not is_blank(cell)), None)
+
+    def _find_chat(self) -> bool:
+        own = self._keys.get("question")
+        candidates = [own] if own else [] if self.mapped.get("question") else self._spellings
+        if key := next((key for key in candidates if holds_turns(self._first(key))), None):
+            self._keys["question"] = key
+        return key is not None
+
+    def _find_answer(self) -> None:
+        if "answer" in self.mapped or self._first("answer") is not None:
+            return
+        keys = [key for key in self._spellings if PLAINLY_THE_ANSWER.fullmatch(key)]
+        if len(keys) == 1 and keys[0] not in self._keys.values():
+            self._keys["answer"] = keys[0]
+            log.info("%s: the answers are read from %r.", self.file, self.header(keys[0]))
+
+    def _find_images(self) -> list[str]:
+        if joined := "image" not in self._keys and self.mapped.get("image"):
+            keys = [key_of(header) for header in joined.split("+")]
+            return keys if all(map(self.has, keys)) else []
+        if "image" not in {*self._keys, *self.mapped}:
+            usual = ["imagepath"] * self.is_vlmevalkit + ["images"] * self.is_chat
+            return list(filter(self.has, usual))[:1]
+        return [self._keys["image"]] if "image" in self._keys else []
+
     def _missing(self) -> Iterator[str]:
         for role, header in self.mapped.items():
-            if header and role not in self._keys:
+            if header and role not in self._keys and not (role == "image" and self.image_keys):
                 hint = did_you_mean(header, self._headers)
                 yield f"there is no column {header!r}, which --columns gives for {role}.{hint}"
-        if missing := [r for r in REQUIRED if r not in self._keys and not self.mapped.get(r)]:
-            example = ",".join(f"{role}=HEADER" for role in missing)
-            yield f"there is no column {' or '.join(missing)}. Name yours with --columns {example}"
+        for key, name in self.template.fields.items() if self.template else ():
+            if not self.has(key):
+                hint = did_you_mean(name, self._headers) or " Write {{ and }} for plain braces."
+                yield f"there is no column {name!r}, which --question takes.{hint}"
+            elif key == self._keys.get("answer"):
+                yield f"--question takes {name!r}, which would show the model the answer."
+            elif key in self.image_keys:
+                yield f"--question takes the images in {name!r}. Write <image> for their place."
+        needed = ["question"] * (not self.template) + ["answer"] * (not self.is_chat)
+        if missing := [r for r in needed if r not in self._keys and not self.mapped.get(r)]:
+            guesses = {role: [*self.like(LIKE[role]), "HEADER"][0] for role in missing}
+            self._fixes |= guesses
+            yield f"there is no column {' or '.join(missing)}. Name yours with {_flag(guesses)}" + (
+                ", or give every row one question with --question" * ("question" in missing)
+            )
 
-    def _clashes(self, rows: Sequence[Row]) -> Iterator[str]:
+    def _clashes(self) -> Iterator[str]:
         for headers in self._spellings.values():
-            if len(headers) > 1 and any(sum(h in row for h in headers) > 1 for row in rows):
+            if len(headers) > 1 and any(sum(h in row for h in headers) > 1 for row in self._rows):
                 yield f"the columns {' and '.join(map(repr, headers))} have one name. Rename one."
 
-    def _near_misses(self, rows: Sequence[Row]) -> Iterator[str]:
+    def _near_misses(self) -> Iterator[str]:
         """Unused columns without which a model would be asked another question."""
         if "options" not in self.mapped:
             yield from self._unused_options()
-        if "image" in self._keys:
-            if further := self._like(FURTHER_IMAGE):
-                yield f"{further[0]!r} looks like a further image. Join a row's paths with ;"
+        if self.image_keys:
+            if further := self.like(FURTHER_IMAGE):
+                self._fixes["image"] = "+".join([*map(self.header, self.image_keys), *further])
+                fix = _flag({"image": self._fixes["image"]})
+                yield f"{further[0]!r} looks like a further image. Send all with {fix}"
         elif "image" not in self.mapped:
-            images = self._with_images(rows) or self._like(LIKE_IMAGE) or self._like(FURTHER_IMAGE)
-            if images:
-                yield _ask(images[:1], "images", {"image": images[0]}, "image")
+            images = self.with_images(self._rows)
+            if images := images or self.like(LIKE_IMAGE)[:1] or self.like(FURTHER_IMAGE):
+                yield self._ask(images, "images", {"image": "+".join(images)}, "image")
 
     def _unused_options(self) -> Iterator[str]:
-        stray = self._like(LIKE_AN_OPTION)
-        stray += [self.header(key) for key in self.others if (option_letter(key) or "Z") <= "J"]
+        stray = self.like(LIKE_AN_OPTION)
+        stray += [x for x in self.like(re.compile(".+")) if (option_letter(x) or "Z") <= "J"]
         if stray:
             free = (letter for letter in ascii_uppercase if letter not in self.letters)
             ordered = sorted(stray, key=lambda header: (len(key_of(header)), key_of(header)))
-            yield _ask(stray, "options", dict(zip(free, ordered, strict=False)), "")
+            yield self._ask(stray, "options", dict(zip(free, ordered, strict=False)), "options")
         elif (
-            not self.letters and "options" not in self._keys and (lists := self._like(LIKE_OPTIONS))
+            not self.letters and "options" not in self._keys and (lists := self.like(LIKE_OPTIONS))
         ):
-            yield _ask(lists[:1], "options", {"options": lists[0]}, "options")
+            yield self._ask(lists[:1], "options", {"options": lists[0]}, "options")
 
-    def _mention_unused(self, rows: Sequence[Row]) -> None:
-        images = self._with_images(rows) if "image" in self._keys else []
-        for header in [*self._like(LIKE_CONTEXT), *images]:
-            log.warning("%s: the model does not get the column %r.", self.file, header)
-        if "group" not in {*self._keys, *self.mapped} and (groups := self._like(LIKE_GROUP)):
-            log.warning(
-                "%s: intervals take every row as independent. If rows share a %r, add %s",
-                self.file,
-                groups[0],
-                _flag({"group": groups[0]}),
-            )
+    def _ask(self, headers: Sequence[str], what: str, fix: Mapping[str, str], role: str) -> str:
+        self._fixes |= fix
+        # Declining the options would also drop those that have been found.
+        found = role == "options" and (self.letters or "options" in self._keys)
+        otherwise = "rename or delete them" if found else f"say so with {_flag({role: ''})}"
+        return (
+            f"{what} seem to be in {', '.join(map(repr, headers))}, which the model would not get. "
+            f"Use them with {_flag(fix)} or, if they are none, {otherwise}"
+        )
 
-    def _with_images(self, rows: Sequence[Row]) -> list[str]:
-        keys = (key for key in self.others if any(_is_image(self.value(row, key)) for row in rows))
-        return [self.header(key) for key in keys]
-
-    def _like(self, pattern: re.Pattern[str]) -> list[str]:
-        return [self.header(key) for key in self.others if pattern.fullmatch(key)]
+    def _all_fixes(self) -> str:
+        known = self._fixes and "HEADER" not in self._fixes.values()
+        return f"\nIn one flag: {self.flag(self._fixes)}" if known else ""
 
 
 def _role(name: str) -> str:
@@ -158,21 +283,5 @@ def _role(name: str) -> str:
     )
 
 
-def _is_image(value: object) -> bool:
-    if isinstance(value, list):
-        value = value[0] if value else None
-    if isinstance(value, str):
-        return bool(IMAGE_FILE.search(value[-20:]))
-    return isinstance(value, bytes | Image) or (isinstance(value, dict) and "bytes" in value)
-
-
 def _flag(mapping: Mapping[str, str]) -> str:
     return "--columns " + shlex.quote(",".join(f"{role}={name}" for role, name in mapping.items()))
-
-
-def _ask(headers: Sequence[str], what: str, mapping: Mapping[str, str], role: str) -> str:
-    otherwise = f"say so with {_flag({role: ''})}" if role else "rename or delete them"
-    return (
-        f"{what} seem to be in {', '.join(map(repr, headers))}, which the model would not get. "
-        f"Use them with {_flag(mapping)} or, if they are none, {otherwise}"
-    )

@@ -45,7 +45,7 @@ def _tidy(values: Mapping[str, object]) -> dict[str, object]:
 def _roles(given: object, judge_key: object) -> dict[str, object]:
     try:
         roles = json.loads(given) if isinstance(given, str) else given
-    except ValueError:
+    except (ValueError, RecursionError):
         roles = None
     if not isinstance(roles, Mapping) or not all(isinstance(m, Mapping) for m in roles.values()):
         raise SettingsError(
@@ -55,6 +55,9 @@ def _roles(given: object, judge_key: object) -> dict[str, object]:
     tidied: dict[str, object] = {}
     for name, model in roles.items():
         role = str(name).strip()
+        role = role.lower() if role.lower() in (JUDGE, MODEL) else role
+        if role in tidied:
+            raise SettingsError(f"--roles names {role} twice. Keep one.")
         key = judge_key if role == JUDGE else os.environ.get(key_variable(role))
         tidied[role] = _tidy({"api_key": key}) | _tidy(model)
     return tidied

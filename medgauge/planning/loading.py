@@ -4,7 +4,6 @@ import importlib
 import importlib.util
 import inspect
 import logging
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,8 +11,15 @@ from pathlib import Path
 
 from medgauge.benchmarks import demo
 from medgauge.benchmarks.kinds.base import Benchmark
+from medgauge.planning.ids import name_by_content
 from medgauge.results.types import DataInfo
-from medgauge.utils.errors import DataError, DataUnavailable, MedgaugeError, list_problems
+from medgauge.utils.errors import (
+    SHOWN_PROBLEMS,
+    DataError,
+    DataUnavailable,
+    MedgaugeError,
+    list_problems,
+)
 from medgauge.utils.io.downloads import Local
 from medgauge.utils.io.hashing import digest
 from medgauge.utils.io.python_files import explain
@@ -22,6 +28,12 @@ from medgauge.utils.media import MAX_IMAGES
 from medgauge.utils.names import fold
 from medgauge.utils.types.rows import Row
 from medgauge.utils.types.samples import Sample
+from medgauge.utils.types.shareable import Shareable
+
+log = logging.getLogger(__name__)
+
+Faults = dict[str, list[str]]
+"""Each problem, with the rows that have it."""
 
 
 @dataclass
@@ -49,7 +61,8 @@ class _Warnings(logging.Handler):
         self.messages: list[str] = []
 
     def emit(self, record: logging.LogRecord) -> None:
-        if (message := record.getMessage()) not in self.messages:
+        message = record.msg if isinstance(record.msg, Shareable) else record.getMessage()
+        if message not in self.messages:
             self.messages.append(message)
 
 
@@ -59,22 +72,45 @@ def load(benchmark: Benchmark, datasets_path: str, scratch: Path) -> Dataset:
         benchmark.source, Local
     )
     root = _write_demo(benchmark, scratch) if is_demo else datasets_path
-    warnings, log = _Warnings(), logging.getLogger("medgauge")
-    log.addHandler(warnings)
+    warnings, readers_log = _Warnings(), logging.getLogger("medgauge")
+    readers_log.addHandler(warnings)
     try:
         benchmark.folder, revision = _folder(benchmark, str(root))
-        samples = _samples(benchmark)
+        samples, faults = _samples(benchmark)
     except DataUnavailable as error:
         raise DataUnavailable(f"{benchmark.name}: {error}") from error
     finally:
-        log.removeHandler(warnings)
+        readers_log.removeHandler(warnings)
     origin = benchmark.source.origin if revision else str(benchmark.folder)
-    dataset = dataset_of(benchmark, samples, "demo" if is_demo else origin, revision)
+    left_out = sum(map(len, faults.values()))
+    dataset = dataset_of(benchmark, samples, "demo" if is_demo else origin, revision, left_out)
+    if faults:
+        dataset.gaps.append(faulty_rows_gap(benchmark, faults, len(samples) + left_out))
     return replace(dataset, warnings=warnings.messages)
 
 
+def may_leave_out(benchmark: Benchmark, faulty: int, total: int) -> bool:
+    """Users can mend their own rows, but not published ones. Many faults mean the wrong files."""
+    return not isinstance(benchmark.source, Local) and 2 * faulty < total
+
+
+def faulty_rows_gap(benchmark: Benchmark, faults: Faults, total: int) -> str:
+    """Logs the cause of each. The gap, which the result keeps, names only the rows."""
+    places = [place for rows in faults.values() for place in rows]
+    log.warning("Faulty rows are left out. %s", list_problems(benchmark.name, _listed(faults)))
+    return Shareable(
+        f"{len(places):,} of {total:,} rows {'is' if len(places) == 1 else 'are'} faulty and "
+        "left out",
+        f" ({_some(places, SHOWN_PROBLEMS)})",
+    )
+
+
 def dataset_of(
-    benchmark: Benchmark, samples: list[Sample], source: str, revision: str | None = None
+    benchmark: Benchmark,
+    samples: list[Sample],
+    source: str,
+    revision: str | None = None,
+    left_out: int = 0,
 ) -> Dataset:
     parts = [benchmark.name, benchmark.variant, "demo" if benchmark.is_demo else ""]
     provenance: DataInfo = {
@@ -84,12 +120,14 @@ def dataset_of(
         "rows": len(samples),
         "sha256": digest([[s.id, s.content_hash(), s.group, s.tags] for s in samples]),
     }
-    gaps, size = [], benchmark.official_size
+    gaps: list[str] = []
+    held, size = len(samples) + left_out, benchmark.official_size
     if benchmark.is_demo:
         gaps.append("these are made-up demo items, so the score says nothing about the model")
-    elif size is not None and len(samples) != size:
-        gaps.append(f"the files hold {len(samples):,} items, and the official set has {size:,}")
-    return Dataset("-".join(filter(None, parts)), benchmark, samples, provenance, gaps)
+    elif size is not None and held != size:
+        gaps.append(f"the files hold {held:,} items, and the official set has {size:,}")
+    name = "-".join(filter(None, parts))
+    return Dataset(name, benchmark, samples, provenance, [Shareable(gap) for gap in gaps])
 
 
 def demo_writer(loader: type[Benchmark]) -> Callable[[Path], None] | None:
@@ -123,44 +161,55 @@ def _folder(benchmark: Benchmark, datasets_path: str) -> tuple[Path, str | None]
     raise DataUnavailable(f"there is no folder {root / names[1]}. {source.advice}")
 
 
-def _samples(benchmark: Benchmark) -> list[Sample]:
+def _samples(benchmark: Benchmark) -> tuple[list[Sample], Faults]:
+    """The sound samples, and the faults of the published rows that are left out."""
+    found, faults = _read(benchmark)
+    name_by_content([sample for _, sample in found if not sample.id], benchmark.folder)
     samples: list[Sample] = []
-    problems: dict[str, list[str]] = {}
     places: dict[str, str] = {}
-    copies: Counter[str] = Counter()
-    spool = Spool()
-    for where, row in _rows(benchmark):
-        try:
-            sample = _sample(benchmark, row)
-            if sample is None:
-                continue
-            content = sample.content_hash()[:12]
-            for image in sample.images:
-                image.move_to(spool)
-            if not sample.id:
-                copies[content] += 1
-                sample.id = content if copies[content] == 1 else f"{content}-{copies[content]}"
-            if sample.id in places:
-                raise DataError(f"the id {sample.id!r} is also that of {places[sample.id]}")
-        except DataUnavailable:
-            raise
-        except DataError as error:
-            problems.setdefault(str(error), []).append(where)
+    for where, sample in found:
+        if sample.id in places:
+            problem = f"the id {sample.id!r} is also that of {places[sample.id]}"
+            faults.setdefault(problem, []).append(where)
         else:
             places[sample.id] = where
             samples.append(sample)
-    if problems:
-        lines = [f"{_some(rows)}: {problem}" for problem, rows in problems.items()]
-        lines += [
+    faulty = sum(map(len, faults.values()))
+    if faults and not may_leave_out(benchmark, faulty, faulty + len(samples)):
+        missing = [
             f"{places[sample.id]}: the image {image.name} is missing"
             for sample in samples
             for image in sample.images
             if not image.exists()
         ]
-        raise DataError(list_problems(benchmark.name, lines))
+        raise DataError(list_problems(benchmark.name, _listed(faults) + missing))
     if not samples:
         raise DataError(f"{benchmark.name}: the files in {benchmark.folder} hold no item of it.")
-    return samples
+    return samples, faults
+
+
+def _read(benchmark: Benchmark) -> tuple[list[tuple[str, Sample]], Faults]:
+    found = []
+    faults: Faults = {}
+    spool = Spool()
+    for where, row in _rows(benchmark):
+        try:
+            if (sample := _sample(benchmark, row)) is None:
+                continue
+            sample.content_hash()
+            for image in sample.images:
+                image.move_to(spool)
+        except DataUnavailable:
+            raise
+        except DataError as error:
+            faults.setdefault(str(error), []).append(where)
+        else:
+            found.append((where, sample))
+    return found, faults
+
+
+def _listed(faults: Faults) -> list[str]:
+    return [f"{_some(rows)}: {problem}" for problem, rows in faults.items()]
 
 
 def _rows(benchmark: Benchmark) -> Iterator[tuple[str, Row]]:

@@ -1,13 +1,14 @@
 """Which of a benchmark's samples a run takes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from medgauge.config.settings import Settings
-from medgauge.planning.loading import Dataset
+from medgauge.planning.loading import Dataset, Faults, faulty_rows_gap, may_leave_out
 from medgauge.utils.errors import DataError, DataUnavailable, ImageError, list_problems
 from medgauge.utils.io.hashing import digest
 from medgauge.utils.types.samples import Sample
+from medgauge.utils.types.shareable import Shareable
 
 
 def select(dataset: Dataset, settings: Settings) -> Dataset:
@@ -21,8 +22,7 @@ def select(dataset: Dataset, settings: Settings) -> Dataset:
     if settings.limit:
         drawn = seeded_order(dataset.samples, settings.seed)[: settings.limit]
         dataset = keep(dataset, {sample.id for sample in drawn}, "--limit drew")
-    _check_images(dataset)
-    return dataset
+    return _with_sound_images(dataset)
 
 
 def seeded_order(samples: Sequence[Sample], seed: int) -> list[Sample]:
@@ -39,12 +39,14 @@ def keep(dataset: Dataset, ids: Collection[str], why: str) -> Dataset:
     samples = [sample for sample in dataset.samples if sample.id in ids]
     if len(samples) == len(dataset.samples):
         return dataset
-    gap = f"{why} {len(samples):,} of {len(dataset.samples):,} items"
+    gap = Shareable(f"{why} {len(samples):,} of {len(dataset.samples):,} items")
     return replace(dataset, samples=samples, gaps=[*dataset.gaps, gap])
 
 
-def _check_images(dataset: Dataset) -> None:
+def _with_sound_images(dataset: Dataset) -> Dataset:
+    """A damaged image makes a faulty row. A missing one can still be had, and so stops the run."""
     problems: dict[str, str] = {}
+    unsound: dict[str, str] = {}
     images = missing = 0
     for sample in dataset.samples:
         for image in sample.images:
@@ -54,8 +56,11 @@ def _check_images(dataset: Dataset) -> None:
             except ImageError as error:
                 missing += not image.exists()
                 problems.setdefault(str(error), f"item {sample.id}: {error}")
+                unsound.setdefault(sample.id, str(error))
     if not problems:
-        return
+        return dataset
+    if not missing and may_leave_out(dataset.benchmark, len(unsound), len(dataset.samples)):
+        return _without(dataset, unsound)
     lines = list(problems.values())
     advice = dataset.benchmark.missing_images_help()
     if missing == images:
@@ -64,3 +69,12 @@ def _check_images(dataset: Dataset) -> None:
     if missing:
         advice = f"{advice}\n--skip_missing runs the items whose images exist.".strip()
     raise DataError(list_problems(dataset.name, lines) + (f"\n{advice}" if missing else ""))
+
+
+def _without(dataset: Dataset, unsound: Mapping[str, str]) -> Dataset:
+    faults: Faults = {}
+    for sample_id, problem in unsound.items():
+        faults.setdefault(problem, []).append(f"item {sample_id}")
+    gap = faulty_rows_gap(dataset.benchmark, faults, len(dataset.samples))
+    samples = [sample for sample in dataset.samples if sample.id not in unsound]
+    return replace(dataset, samples=samples, gaps=[*dataset.gaps, gap])

@@ -106,16 +106,24 @@ def _records(path: Path, document: Any, *, one_line: bool) -> list[Any]:
     arrays = [part for part in parts if isinstance(part, list)]
     if len(arrays) == len(parts) > 1:
         if len({len(array) for array in arrays}) > 1:
-            raise DataError(f"{path.name}: the lists {', '.join(document)} differ in length.")
+            names = ", ".join(document)[:200]
+            raise DataError(f"{path.name}: the lists {names} differ in length.")
         return [dict(zip(document, cells, strict=True)) for cells in zip(*arrays, strict=True)]
     tables = [
         name
         for name, part in document.items()
-        if isinstance(part, list) and part and isinstance(part[0], dict)
+        if isinstance(part, list) and part and isinstance(part[0], dict) and not _is_chat(part)
     ]
     if len(tables) == 1 and (not one_line or _wraps(document, tables[0])):
         return list(document[tables[0]])
     return [document]
+
+
+def _is_chat(value: object) -> bool:
+    """Its objects are the turns of one row, and no rows."""
+    if not isinstance(value, list) or not value or not isinstance(value[0], dict):
+        return False
+    return {"role", "content"} <= value[0].keys() or {"from", "value"} <= value[0].keys()
 
 
 def _wraps(line: dict[str, Any], name: str) -> bool:
@@ -127,7 +135,9 @@ def _wraps(line: dict[str, Any], name: str) -> bool:
 def _rows(path: Path, values: Iterable[tuple[int, Any]]) -> Iterator[Row]:
     problems = []
     for number, value in values:
-        if not isinstance(value, dict):
+        if _is_chat(value):
+            yield Row({"messages": value}, path, number)
+        elif not isinstance(value, dict):
             problems.append(f'row {number} is not an object, such as {{"question": ...}}')
         elif value:
             yield Row(value, path, number)

@@ -1,83 +1,70 @@
-"""Excel workbooks, with each cell as the text that Excel shows."""
+"""The table in an Excel workbook."""
+
+from __future__ import annotations
 
 import logging
-import re
+import shlex
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import closing
-from decimal import ROUND_HALF_UP, Decimal, localcontext
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from medgauge.utils.errors import DataError, list_problems
+from medgauge.utils.names import did_you_mean, fold
 from medgauge.utils.tables.files import MAX_UNPACKED_BYTES, opened, too_large
-from medgauge.utils.tables.grid import Line, grid_rows
+from medgauge.utils.tables.grid import HEAD_LINES, IsHeader, grid_rows, split_header
+from medgauge.utils.tables.marked import Converted, Pasted, Pictured, Valueless
 from medgauge.utils.types.rows import Row
+
+if TYPE_CHECKING:
+    from medgauge.utils.tables.excel_sheets import Sheet
 
 log = logging.getLogger(__name__)
 
-PLAIN_FORMAT = re.compile(r"(?P<commas>#,##)?(?P<whole>0+)(?:\.(?P<places>0+))?(?P<percent>%)?")
-RETYPE = "Format the column as Text, and type the value again."
+BESIDE = "(pasted pictures)"
+"""The column of the pictures that lie under no header."""
 # openpyxl has no error of its own for a damaged workbook.
 DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, SyntaxError),
-    *(LookupError, ValueError, TypeError, RuntimeError),
+    *(LookupError, ValueError, TypeError, RuntimeError, AttributeError),
 )
 
 
-class Converted(str):
-    """A cell that Excel holds as a date or a formatted number: what was typed is lost."""
-
-    @property
-    def problem(self) -> str:
-        return f"Excel turned the cell into a date or a formatted number ({self}). {RETYPE}"
-
-
-class _Valueless(str):
-    """Stands for a cell that has no value, and says why."""
-
-
-def excel_rows(path: Path, columns: Sequence[str] | None) -> Iterator[Row]:
-    sheets = _read_sheets(path)
-    tables = [title for title, lines in sheets.items() if sum(len(x.filled) > 1 for x in lines) > 1]
-    if len(tables) > 1:
-        log.warning("%s has tables on the sheets %s. Only the first is read.", path.name, tables)
-    lines = sheets[tables[0]] if tables else next(filter(None, sheets.values()), [])
-    rows = grid_rows(path, lines, columns, pad=True)
+def excel_rows(
+    path: Path, columns: Sequence[str] | None, title: str | None, is_header: IsHeader | None
+) -> Iterator[Row]:
+    sheet = _chosen(path, _read_sheets(path, title), is_header)
+    if sheet is None:
+        return
+    names, body = split_header(path, sheet.lines, columns, is_header)
+    rows = grid_rows(path, names, body, pad=True)
     if problems := list(_problems(rows)):
         raise DataError(list_problems(path.name, problems))
+    if rows:
+        _add_pictures(path, sheet, names, rows)
+    if hidden := sum(row.number in sheet.hidden_rows for row in rows):
+        log.warning("%s: its %d hidden or filtered rows are read too.", path.name, hidden)
+    for others in sorted(sheet.drawings.others):
+        log.warning("%s: the sheet has %s, which are not read.", path.name, others)
     yield from rows
 
 
-def _problems(rows: Sequence[Row]) -> Iterator[str]:
-    """A column of nothing but dates is meant so. A date among texts was once `1-2` or `3/4`."""
-    with_text = {name for row in rows for name, cell in row.items() if cell and type(cell) is str}
-    for row in rows:
-        for name, cell in row.items():
-            if isinstance(cell, _Valueless):
-                yield f"row {row.number}, column {name!r}: {cell}"
-            elif isinstance(cell, Converted) and name in with_text:
-                yield f"row {row.number}, column {name!r}: {cell.problem}"
-
-
-def _read_sheets(path: Path) -> dict[str, list[Line]]:
-    """The lines of each visible sheet."""
-    from openpyxl import load_workbook
+def _read_sheets(path: Path, title: str | None) -> dict[str, Sheet]:
+    """The one that is named, else all that are visible."""
+    from medgauge.utils.tables.excel_sheets import Workbook
 
     with opened(path) as file, warnings.catch_warnings():
-        # They concern styles and extensions, none of which is read.
+        # They concern styles and extensions that are not read.
         warnings.filterwarnings("ignore", module="openpyxl")
         try:
             if sum(part.file_size for part in zipfile.ZipFile(file).filelist) > MAX_UNPACKED_BYTES:
                 raise too_large(path)
-            with (
-                closing(load_workbook(file, read_only=True)) as typed,
-                closing(load_workbook(file, read_only=True, data_only=True)) as computed,
-            ):
-                visible = [sheet for sheet in typed.worksheets if sheet.sheet_state == "visible"]
-                return {sheet.title: _lines(sheet, computed[sheet.title]) for sheet in visible}
+            book = Workbook(file)
+            titles = [_named(path, title, book.titles)] if title else book.visible
+            return {each: book.sheet(each) for each in titles}
         except DAMAGE as error:
             raise DataError(
                 f"{path.name} is damaged, locked by a password or no XLSX file ({error}). "
@@ -85,58 +72,66 @@ def _read_sheets(path: Path) -> dict[str, list[Line]]:
             ) from error
 
 
-def _lines(typed: Any, computed: Any) -> list[Line]:
-    """openpyxl gives formulas or their values, so the second view is read only for formulas."""
-    # Some programs state too small a size, which would cut the table short.
-    typed.reset_dimensions()
-    computed.reset_dimensions()
-    results = enumerate(computed.iter_rows(), 1)
-    lines = []
-    for number, cells in enumerate(typed.iter_rows(), 1):
-        texts = [_text(cell) for cell in cells]
-        if formulas := [index for index, cell in enumerate(cells) if cell.data_type == "f"]:
-            values = next(values for at, values in results if at == number)
-            for index in formulas:
-                texts[index] = _result(values[index])
-        while texts and not texts[-1]:
-            texts.pop()
-        if texts:
-            lines.append(Line(number, texts))
-    return lines
+def _named(path: Path, title: str, titles: Sequence[str]) -> str:
+    matches = [title] if title in titles else [x for x in titles if fold(x) == fold(title)]
+    if len(matches) != 1:
+        raise DataError(
+            f"{path.name} has no sheet {title!r}.{did_you_mean(title, titles)} "
+            f"--sheet takes one of {', '.join(map(repr, titles))}."
+        )
+    return matches[0]
 
 
-def _result(cell: Any) -> str:
-    if cell.value is None and cell.data_type != "str":
-        return _Valueless("the formula has no saved value. Open the file in Excel and save it.")
-    return _text(cell)
+def _chosen(path: Path, sheets: Mapping[str, Sheet], is_header: IsHeader | None) -> Sheet | None:
+    """The first with the wanted header, else the first with any table."""
+    heads = {title: sheet.lines[:HEAD_LINES] for title, sheet in sheets.items()}
+    tables = [t for t, head in heads.items() if sum(len(line.filled) > 1 for line in head) > 1]
+    wanted = [t for t in tables if is_header and any(is_header(x.cells) for x in heads[t][:-1])]
+    candidates = wanted or tables or [title for title, head in heads.items() if head][:1]
+    if len(candidates) > 1:
+        log.warning(
+            "%s has tables on the sheets %s, and only the first is read. Choose another as in "
+            "--sheet %s.",
+            path.name,
+            ", ".join(map(repr, candidates)),
+            shlex.quote(candidates[1]),
+        )
+    elif len(tables) > 1:
+        log.info("%s: the sheet %r is read. --sheet chooses another.", path.name, candidates[0])
+    return sheets[candidates[0]] if candidates else None
 
 
-def _text(cell: Any) -> str:
-    value = cell.value
-    if value is None:
-        return ""
-    if cell.data_type == "e":
-        return _Valueless(f"the cell holds the error {value}. {RETYPE}")
-    if isinstance(value, str):
-        return value.replace("_x000D_", "\r").replace("\r\n", "\n").replace("\r", "\n")
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, int | float):
-        return _number(value, cell.number_format)
-    return Converted(str(value).removesuffix(" 00:00:00"))
+def _problems(rows: Sequence[Row]) -> Iterator[str]:
+    """A column of nothing but dates is meant so. A date among texts was once `1-2` or `3/4`."""
+    with_text = {name for row in rows for name, cell in row.items() if cell and type(cell) is str}
+    for row in rows:
+        for name, cell in row.items():
+            if isinstance(cell, Valueless) or (isinstance(cell, Converted) and name in with_text):
+                yield f"row {row.number}, column {name!r}: {cell.problem}"
 
 
-def _number(value: float, number_format: str) -> str:
-    """Typing `50%` leaves 0.5 and a format, as `007` and `1.10` may leave 7 and 1.1."""
-    number = Decimal(value if isinstance(value, int) else f"{value:.15g}")
-    if number_format.lower() in ("general", "@"):
-        return f"{number:f}"
-    # What follows a semicolon styles negative numbers, and `_x` leaves a space as wide as x.
-    plain = PLAIN_FORMAT.fullmatch(re.sub(r"_.|;.*", "", number_format))
-    if not plain:
-        return Converted(f"{number:f}")
-    places = len(plain["places"] or "")
-    width = (number < 0) + len(plain["whole"]) + (places and places + 1)
-    commas = "," if plain["commas"] else ""
-    with localcontext(rounding=ROUND_HALF_UP):
-        return f"{number:0{width}{commas}.{places}{plain['percent'] or 'f'}}"
+def _add_pictures(path: Path, sheet: Sheet, names: Sequence[str], rows: Sequence[Row]) -> None:
+    """Each goes to the cell under its top left corner."""
+    cells: dict[tuple[int, str], list[Pasted]] = {}
+    above = 0
+    for number, column, picture in sorted(sheet.drawings.pictures, key=lambda placed: placed[:2]):
+        top, bottom = sheet.rows_of(number, column)
+        start = bisect_left(rows, top, key=lambda row: row.number)
+        end = bisect_right(rows, bottom, key=lambda row: row.number)
+        if not end:
+            above += 1
+        elif start == end:
+            problem = f"starts in row {number}, which has no question. Move it into its own row"
+            start, picture = end - 1, picture._replace(problem=problem)
+        name = "".join(names[column : column + 1]) or BESIDE
+        for at in range(start, end):
+            cells.setdefault((at, name), []).append(picture)
+    for (at, name), pictures in cells.items():
+        rows[at][name] = Pictured(rows[at].get(name, ""), pictures)
+    if above:
+        log.warning(
+            "%s: %d pasted picture(s) start above the first row, and are not read. "
+            "Move a question's picture into its row.",
+            path.name,
+            above,
+        )

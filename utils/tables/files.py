@@ -14,6 +14,7 @@ from medgauge.utils.errors import DataError
 log = logging.getLogger(__name__)
 
 MAX_UNPACKED_BYTES = 2 * 2**30
+TABLE_LIMIT = "2 GiB. Split it, or save it as Parquet."
 MAX_ROW_CHARACTERS = 50_000_000
 
 LFS_POINTER = b"version https://git-lfs.github.com/spec/"
@@ -46,14 +47,18 @@ def opened(path: Path) -> Iterator[BufferedIOBase]:
         raise DataError(f"{path} cannot be read: {cause}") from error
 
 
-def too_large(path: Path) -> DataError:
-    limit = MAX_UNPACKED_BYTES // 2**30
-    return DataError(f"{path.name} holds more than {limit} GiB. Split it, or save it as Parquet.")
+def too_large(path: Path, limit: str = TABLE_LIMIT) -> DataError:
+    return DataError(f"{path.name} holds more than {limit}")
 
 
 def read_text(path: Path) -> str:
     """The file's text, with every line ending in a plain newline."""
-    data = _read_bytes(path)
+    return read_limited_text(path, MAX_UNPACKED_BYTES, TABLE_LIMIT)
+
+
+def read_limited_text(path: Path, max_bytes: int, limit: str) -> str:
+    """limit: how the refusal of a larger file ends."""
+    data = _read_bytes(path, max_bytes, limit)
     encoding = _encoding(data)
     try:
         text = data.decode(encoding)
@@ -79,13 +84,19 @@ def _encoding(data: bytes) -> str:
     return found["encoding"] or "utf-8"
 
 
-def _read_bytes(path: Path) -> bytes:
+def _read_bytes(path: Path, max_bytes: int, limit: str) -> bytes:
     data = BytesIO()
     with opened(path) as file:
+        # Seeking unpacks a .gz without keeping it. A pipe can be measured only as it is read.
+        if path.is_file():
+            file.seek(max_bytes)
+            if file.read(1):
+                raise too_large(path, limit)
+            file.seek(0)
         while chunk := file.read(2**20):
             data.write(chunk)
-            if data.tell() > MAX_UNPACKED_BYTES:
-                raise too_large(path)
+            if data.tell() > max_bytes:
+                raise too_large(path, limit)
     return data.getvalue()
 
 

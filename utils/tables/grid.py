@@ -1,7 +1,8 @@
 """From the lines of a CSV file or a sheet to rows: finding the header, and holding rows to it."""
 
+import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from statistics import median_low
 from typing import NamedTuple
@@ -9,33 +10,52 @@ from typing import NamedTuple
 from medgauge.utils.errors import DataError, list_problems
 from medgauge.utils.types.rows import Row
 
+log = logging.getLogger(__name__)
+
 HEAD_LINES = 50
 """How far down the header is looked for."""
+LONGEST_TITLE = 150
+
+IsHeader = Callable[[Sequence[str]], bool]
+"""Whether a line's cells are the header that the caller expects."""
 
 
 class Line(NamedTuple):
     number: int
-    cells: Sequence[str]
+    cells: list[str]
 
     @property
     def filled(self) -> list[str]:
         return [text for cell in self.cells if (text := cell.strip())]
 
 
-def grid_rows(
-    path: Path, lines: Iterable[Line], columns: Sequence[str] | None, *, pad: bool = False
-) -> list[Row]:
+def split_header(
+    path: Path, lines: Iterable[Line], columns: Sequence[str] | None, is_header: IsHeader | None
+) -> tuple[list[str], list[Line]]:
+    """The columns' names, and the lines under them that are not empty."""
+    body = [line for line in lines if any(map(str.strip, line.cells))]
+    if columns is not None or not body:
+        return list(columns or ()), body
+    head = body[:HEAD_LINES]
+    at = _expected_header(head, is_header) if is_header else None
+    at = _header_index(head) if at is None else at
+    for line in head[:at]:
+        if len("".join(line.filled)) > LONGEST_TITLE:
+            log.warning(
+                "%s: the long text in row %d stands above the header, and is not read.",
+                path.name,
+                line.number,
+            )
+    return _names(path, body[at]), body[at + 1 :]
+
+
+def grid_rows(path: Path, names: list[str], body: list[Line], *, pad: bool = False) -> list[Row]:
     """All rows, or one error for all the lines that do not fit the header.
 
     pad: a line may end early, as a sheet's does.
     """
-    body = [line for line in lines if any(map(str.strip, line.cells))]
-    if columns is None:
-        if not body:
-            return []
-        at = _header_index(body[:HEAD_LINES])
-        columns, body = _names(path, body[at]), body[at + 1 :]
-    names = list(columns)
+    if not body:
+        return []
     if pad:
         body = [Line(number, [*cells, *[""] * (len(names) - len(cells))]) for number, cells in body]
     # Unnamed columns at the left edge are a data frame's index.
@@ -48,6 +68,14 @@ def grid_rows(
         raise DataError(list_problems(path.name, problems))
     kept = [(name, index) for index, name in enumerate(names) if name or index < first]
     return [Row({name: cells[i] for name, i in kept}, path, number) for number, cells in body]
+
+
+def _expected_header(head: Sequence[Line], is_header: IsHeader) -> int | None:
+    """Of a header that is merged over two rows, the lower names every column."""
+    at = next((index for index, line in enumerate(head) if is_header(line.cells)), None)
+    if at is None or at + 1 == len(head):
+        return at
+    return at + (is_header(head[at + 1].cells) and head[at + 1].filled != head[at].filled)
 
 
 def _header_index(head: Sequence[Line]) -> int:

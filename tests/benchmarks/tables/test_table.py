@@ -18,48 +18,9 @@ from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.tables.table import OwnTable, TableOptions
 from medgauge.utils.errors import DataError, SettingsError
 from medgauge.utils.types import Reply
+from tests.benchmarks.tables import ORGANS, choice, prompt_of, samples_of
 
-ORGANS = {"A": "Liver", "B": "Pancreas", "C": "Spleen"}
 BLOOD = ["O", "A", "AB", "B"]
-
-
-def samples_of(table):
-    return [table.checked(table.sample(row)) for row in table.rows()]
-
-
-@pytest.fixture
-def table(tmp_path):
-    def table(content, **columns):
-        """Text is saved as CSV, and a list of rows as JSON."""
-        is_csv = isinstance(content, str)
-        path = tmp_path / ("quiz.csv" if is_csv else "quiz.json")
-        path.write_text(content if is_csv else json.dumps(content), encoding="utf-8")
-        return OwnTable(path, TableOptions(columns=columns))
-
-    return table
-
-
-@pytest.fixture
-def load(table):
-    return lambda content, **columns: samples_of(table(content, **columns))
-
-
-def choice(answer, options=ORGANS, **more):
-    return {"question": "Which?", "options": options, "answer": answer, **more}
-
-
-class Says:
-    def __init__(self, text):
-        self.text = text
-
-    async def ask(self, message, **_):
-        self.prompt = message.text
-        return Reply(self.text)
-
-
-def prompt_of(table, sample):
-    asyncio.run(table.solve(sample, model := Says("")))
-    return model.prompt
 
 
 def test_an_option_that_looks_missing_is_asked_and_scored(table):
@@ -317,3 +278,19 @@ def test_real_answers_given_as_text_match_their_published_letters(real_data):
     )
     for table in (medqa, bullets):
         assert [x.answer for x in samples_of(table)] == [row["answer_idx"] for row in table.rows()]
+
+
+PUBLISHED = {
+    "HEAD-QA/test_HEAD.json": ("question=qtext,answer=ra,options=answers,image=", "ra", 1),
+    "MedMCQA/dev.json": ("answer=cop,A=opa,B=opb,C=opc,D=opd", "cop", 1),
+    "MMLU-Pro/data/test-00000-of-00001.parquet": ({}, "answer_index", 0),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("file", PUBLISHED)
+def test_real_files_are_read_untouched(real_data, file):
+    columns, position, first = PUBLISHED[file]
+    table = OwnTable(real_data / file, TableOptions(columns=columns))
+    golds = [chr(ord("A") + int(row[position]) - first) for row in table.rows()]
+    assert [sample.answer for sample in samples_of(table)] == golds

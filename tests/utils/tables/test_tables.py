@@ -44,10 +44,10 @@ def as_bytes(content):
     return content.encode() if isinstance(content, str) else content
 
 
-def edited(book, old, new):
+def edited(book, old, new, part="xl/worksheets/sheet1.xml"):
     """openpyxl cannot write all that Excel does."""
     source, out = zipfile.ZipFile(io.BytesIO(as_bytes(book))), io.BytesIO()
-    assert old in source.read("xl/worksheets/sheet1.xml")
+    assert old in source.read(part)
     with zipfile.ZipFile(out, "w") as target:
         for name in source.namelist():
             target.writestr(name, source.read(name).replace(old, new))
@@ -272,7 +272,7 @@ def test_every_real_csv_has_the_cells_that_a_plain_reader_finds(real_data):
     assert paths
     for path in paths:
         with path.open(encoding="utf-8-sig") as file:
-            lines = [[cell.strip() for cell in line] for line in csv.reader(file)]
+            lines = [[cell.strip() for cell in line] for line in csv.reader(file) if any(line)]
         columns = list("qabcdx") if "MMLU" in path.parts else None
         found = [[c.strip() for c in row.values()] for row in read_rows(path, columns=columns)]
         assert found == (lines if columns else lines[1:]), path
