@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from medgauge.metrics.stats import intervals
 from medgauge.metrics.stats.intervals import Range
+from medgauge.utils.errors import SettingsError
 from medgauge.utils.types import Record
 
 if TYPE_CHECKING:
@@ -24,6 +25,10 @@ MAX_FOLDS = 100
 """A metric that has to be computed afresh for each cluster left out leaves out several at once."""
 BOUNDS_SLACK = 1e-5
 """A scorer that works in float32 may pass its bounds by this much."""
+
+
+class OutOfBounds(SettingsError, ValueError):
+    """A kind's metric was given a range that its score is not in."""
 
 
 class Score(TypedDict):
@@ -167,7 +172,10 @@ class Metric(ABC):
         """The value as it is reported."""
         inside = intervals.clamp(value, self.bounds)
         if abs(inside - value) > BOUNDS_SLACK:
-            raise ValueError(f"A score of {value} lies outside its metric's bounds {self.bounds}.")
+            raise OutOfBounds(
+                f"A score of {value:g} lies outside its metric's bounds {self.bounds}. Give the "
+                "metric its range with bounds=(low, high), using math.inf for an open end."
+            )
         return inside
 
     def _ordered(self, records: Sequence[Record]) -> list[Record]:

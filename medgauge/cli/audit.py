@@ -9,6 +9,7 @@ from pydantic import SecretStr
 from medgauge.analysis.judge_audit.subjects import subjects_of
 from medgauge.analysis.judge_audit.types import Audit, ErrorRates
 from medgauge.cli import terminal
+from medgauge.cli.commands import MEND_FIRST, RESUME
 from medgauge.cli.flags import Parser
 from medgauge.cli.progress import ProgressBar
 from medgauge.config.reading import read_settings
@@ -18,10 +19,12 @@ from medgauge.models.families import Family, family_named
 from medgauge.planning import participants
 from medgauge.planning.datasets import choices_of, make_benchmarks
 from medgauge.planning.discovery import catalogue
+from medgauge.planning.folders import folders_named, short_name
 from medgauge.planning.participants import Participant
-from medgauge.planning.plan import check_privacy, output_folder
+from medgauge.planning.privacy import check_privacy, restrict
 from medgauge.results.layout import AUDIT
 from medgauge.results.writing import check_writable
+from medgauge.running.evaluation import restrict_folder
 from medgauge.running.judge_audit import ask_judges, save_audit
 from medgauge.utils.blocking import run_to_end
 from medgauge.utils.errors import RunStopped, SettingsError
@@ -68,14 +71,20 @@ def main(arguments: Sequence[str]) -> int:
     judges = _judges(settings, family, own)
     benchmarks = make_benchmarks(choices, settings, family, known)
     subjects = subjects_of(benchmarks, settings, own.get("verdicts"))
+    judge_name = Path(str(judges[0].model.identity["model"])).name
+    # No tested model is opened, so whatever any model of its name has restricted stays so.
+    short = short_name(settings, family.name if family else judge_name)
+    output, *others = folders_named(settings.output_path, short)
+    audited = (subject.dataset.benchmark for subject in subjects)
+    restriction = restrict(audited, [output, *others], flag=settings.restricted)
     for subject in subjects:
         check_privacy(settings, subject.dataset, *(judge.model for judge in judges))
-    judge_name = Path(str(judges[0].model.identity["model"])).name
-    output = output_folder(settings, family.name if family else judge_name)
     if not settings.dry_run:
         check_writable(output)
+        restrict_folder(output, restriction)
 
-    verdicts, calls = run_to_end(ask_judges(judges, subjects, settings, output, ProgressBar))
+    asking = ask_judges(judges, subjects, settings, output, ProgressBar)
+    verdicts, calls, rerun_may_help = run_to_end(asking)
     if settings.dry_run:
         for name in verdicts[0]:
             due = sum(record["correct"] is None for each in verdicts for record in each[name])
@@ -86,7 +95,7 @@ def main(arguments: Sequence[str]) -> int:
         _show(audit)
     terminal.show(f"This audit made {calls} judge calls. Results are in {output / AUDIT}")
     if not all(audit["complete"] for audit in audits):
-        raise RunStopped("The audit is incomplete. Its verdicts are saved: run it again to resume.")
+        raise RunStopped(f"The audit is incomplete. {RESUME if rerun_may_help else MEND_FIRST}")
     return 0
 
 

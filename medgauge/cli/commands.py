@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 BAD_INPUT, INCOMPLETE, INTERRUPTED = 2, 3, 130
 RESUME = "Every reply so far is saved. Run the same command again to resume."
+MEND_FIRST = "Every reply so far is saved. The cause above will not pass until it is mended."
 
 
 class Command(NamedTuple):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from medgauge import __version__
 from medgauge.cli import terminal
-from medgauge.cli.commands import BAD_INPUT, COMMANDS, INCOMPLETE, RESUME
+from medgauge.cli.commands import BAD_INPUT, COMMANDS, INCOMPLETE, MEND_FIRST, RESUME
 from medgauge.cli.flags import Parser
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def parser() -> Parser:
 def main(arguments: Sequence[str]) -> int:
     finished = evaluate(parser().values(arguments))
     if not finished.complete:
-        terminal.error(f"The run is incomplete. {RESUME}")
+        terminal.error(f"The run is incomplete. {RESUME if finished.rerun_may_help else MEND_FIRST}")
     if finished.unavailable:
         terminal.error(left_out(finished))
         return BAD_INPUT

@@ -36,12 +36,14 @@ def _score_rows(name: str, result: Metrics) -> Iterable[list[str]]:
     status = ", ".join(f"{count} {status}" for status, count in result["counts"].items() if count)
     if not result["complete"]:
         status = f"{result['rows_scored']} of {result['rows']} scored: {status}"
+    caveat = result.get("headline_caveat")
     for score, estimate in result["scores"].items():
         value, ends = _number(estimate["value"]), (estimate["low"], estimate["high"])
         interval = "-" if estimate["value"] is None else in_words(*ends, _number)
         label = label_of(score, [result])
+        value = f"{value} ({caveat})" if caveat else value
         yield [name, label, value, interval, str(estimate["n"]), status]
-        name = status = ""
+        name = status = caveat = ""
 
 
 def _number(value: float | None) -> str:

@@ -21,7 +21,7 @@ from medgauge.running.callers import make_callers
 from medgauge.running.scoring import make_result
 from medgauge.utils.blocking import run_to_end
 from medgauge.utils.io.hashing import digest
-from medgauge.utils.types import Check, Replies, Reply, Request
+from medgauge.utils.types import Check, Message, Replies, Reply, Request
 from medgauge.utils.types.records import JUDGE, MODEL
 
 
@@ -83,7 +83,15 @@ class _SavedConversation(Conversation):
     saved: Mapping[str, Mapping[str, Replies]]
     """By role, and then by item."""
 
-    async def send(self, role: str, request: Request, check: Check | None, *, fresh: bool) -> Reply:
+    async def send(
+        self,
+        role: str,
+        request: Request,
+        check: Check | None,
+        *,
+        fresh: bool,
+        formerly: Sequence[Message] = (),
+    ) -> Reply:
         reply = self.saved[role][self.sample_id][len(self.replies(role))]
         self.exchanges.append(Exchange(role, None, reply))
         return reply

@@ -31,12 +31,12 @@ def saved_runs(folder: Path) -> tuple[list[SavedRun], str]:
     return runs, refused
 
 
-def check_places(runs: Sequence[SavedRun], folder: Path, output: Path) -> None:
+def check_places(runs: Sequence[SavedRun], outputs: Sequence[Path], folder: Path) -> None:
     """Nothing is written into or over the source, and no run over another."""
     sources = {run.origin.resolve() for run in runs}
     taken: dict[Path, Path] = {}
-    for run in runs:
-        home = (output / run.folder).resolve()
+    for run, output in zip(runs, outputs, strict=True):
+        home = output.resolve()
         target = (home / run.dataset.name).resolve()
         for source in sources:
             nested = target.is_relative_to(source) or source.is_relative_to(target)

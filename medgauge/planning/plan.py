@@ -2,19 +2,24 @@
 
 import logging
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from medgauge.config.settings import Settings
+from medgauge.models.api.secrets import public_identity
 from medgauge.models.base import Model, ModelFunction
 from medgauge.models.families import Family
 from medgauge.planning import participants
 from medgauge.planning.datasets import choices_of, load_all, make_benchmarks
 from medgauge.planning.discovery import catalogue
+from medgauge.planning.folders import Folders, short_name
 from medgauge.planning.loading import Dataset
 from medgauge.planning.participants import Participant
+from medgauge.planning.privacy import check_privacy, restrict
 from medgauge.planning.sampling import sampling_of
 from medgauge.planning.stress import check_stresses, chosen_stresses
+from medgauge.results.identity import model_key
+from medgauge.results.restriction import UNRESTRICTED, Restriction
 from medgauge.utils.errors import SettingsError
 from medgauge.utils.names import did_you_mean
 from medgauge.utils.types import Capability, Sampling
@@ -35,6 +40,9 @@ class Plan:
     output: Path
     unavailable: Sequence[str] = ()
     """For each benchmark that is left out because its data cannot be had, the steps to get it."""
+    folders: Folders | None = None
+    """What `output` was chosen from."""
+    restriction: Restriction = UNRESTRICTED
 
     @property
     def model(self) -> Model:
@@ -84,9 +92,11 @@ def make_plan(settings: Settings, function: ModelFunction | None, scratch: Path)
     check_stresses(stresses, datasets, all_loaded=not unavailable)
 
     everyone = {MODEL: tested, **_other_roles(settings, datasets, family)}
-    plan = Plan(settings, datasets, everyone, output_folder(settings, family.name), unavailable)
+    plan = Plan(settings, datasets, everyone, Path(settings.output_path), unavailable)
     for dataset in datasets:
         _check_fit(plan, dataset)
+    # Only now, since a model that the checks refuse may not even be asked who it is.
+    plan = _with_folder(plan, family.name)
     if settings.margin and plan.two_passes:
         raise SettingsError(
             "--margin needs scores as it goes, and a local judge or scorer starts only once the "
@@ -123,16 +133,6 @@ def _other_roles(
     return found
 
 
-def check_privacy(settings: Settings, dataset: Dataset, *models: Model) -> None:
-    restricted = settings.restricted or dataset.benchmark.restricted
-    hosts = [model.remote_host for model in models if model.remote_host]
-    if restricted and hosts and not settings.send_restricted_data:
-        raise SettingsError(
-            f"{dataset.name} is restricted, and {hosts[0]} is not on this machine. Use a local "
-            "model and judge, or add --send_restricted_data True if your agreement allows it."
-        )
-
-
 def _first_try(settings: Settings) -> Settings:
     if settings.base_url and not settings.use_llm_judge:
         raise SettingsError(
@@ -148,16 +148,23 @@ def _first_try(settings: Settings) -> Settings:
     return settings.model_copy(update={"model_path": FIRST_MODEL, "limit": limit})
 
 
-def output_folder(settings: Settings, other_name: str) -> Path:
-    # A colon, as in llama3:8b, cannot stand in a folder's name on Windows.
-    short_name = (Path(settings.model_path or "").name or other_name).replace(":", "-")
-    return Path(settings.output_path.replace("{}", short_name)).expanduser()
+def _with_folder(plan: Plan, name: str) -> Plan:
+    settings, identity = plan.settings, public_identity(plan.model.identity)
+    key = model_key(identity, {"model_name": settings.model_name, "adapter": settings.adapter})
+    folders = Folders(settings.output_path, short_name(settings, name), key, identity)
+    output = folders.choose()
+    benchmarks = (dataset.benchmark for dataset in plan.datasets)
+    restriction = restrict(benchmarks, [output, *folders.former(output)], flag=settings.restricted)
+    for dataset in plan.datasets:
+        folder = output / dataset.name
+        if dataset.benchmark.folder.resolve().is_relative_to(folder.resolve()):
+            raise SettingsError(f"{folder} holds the data, so choose another --output_path.")
+        check_privacy(settings, dataset, *(each.model for each in plan.roles_in(dataset).values()))
+    return replace(plan, output=output, folders=folders, restriction=restriction)
 
 
 def _check_fit(plan: Plan, dataset: Dataset) -> None:
-    benchmark, folder, roles = dataset.benchmark, plan.output / dataset.name, plan.roles_in(dataset)
-    if benchmark.folder.resolve().is_relative_to(folder.resolve()):
-        raise SettingsError(f"{folder} holds the data, so choose another --output_path.")
+    benchmark, roles = dataset.benchmark, plan.roles_in(dataset)
     if benchmark.needs_judge and JUDGE not in roles:
         raise SettingsError(f"{dataset.name} is scored by a judge. Add --use_llm_judge True.")
     if "images" not in plan.model.capabilities and any(s.images for s in dataset.samples):

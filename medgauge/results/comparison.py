@@ -1,6 +1,6 @@
 """What comparison.json holds. The tables of a single run are made from the same shape."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NotRequired, TypedDict
 
 from medgauge.metrics.scores import Baseline, Definition
@@ -9,6 +9,10 @@ from medgauge.metrics.stats.summary import Scores
 from medgauge.results.types import Metrics, Result, StressEffect
 from medgauge.utils.types import Status
 from medgauge.utils.types.views import Table
+
+UNANSWERED: Sequence[Status] = ("truncated", "rejected", "unparsed")
+MOST_UNANSWERED = 0.1
+"""Above this share, a score says less about the model than about the limit, filter or format."""
 
 
 class Pair(Gap):
@@ -41,6 +45,7 @@ class Coverage(TypedDict):
     rows_scored: int
     complete: bool
     partial: bool
+    headline_caveat: NotRequired[str | None]
 
 
 class RunSummary(Coverage):
@@ -86,12 +91,21 @@ def run_summary(result: Result) -> RunSummary:
         "rows_scored": metrics["rows_scored"],
         "complete": metrics["complete"],
         "partial": metrics["partial"],
+        "headline_caveat": metrics.get("headline_caveat"),
         "warnings": metrics["warnings"],
     }
     for key in ("baselines", "judge", "stress"):
         if key in metrics:
             summary[key] = metrics[key]
     return summary
+
+
+def headline_caveat(counts: Mapping[Status, int], rows_scored: int) -> str | None:
+    statuses = [status for status in UNANSWERED if counts.get(status)]
+    rows = sum(counts[status] for status in statuses)
+    if rows <= MOST_UNANSWERED * rows_scored:
+        return None
+    return f"{100 * rows // rows_scored}% {' or '.join(statuses)}"
 
 
 def higher_is_better(score: str, runs: Iterable[RunSummary | Metrics]) -> bool:

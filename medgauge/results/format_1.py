@@ -3,6 +3,7 @@
 So this module tells the kinds of that release apart by their keys. The files stay as they are.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import cast
@@ -13,6 +14,8 @@ from medgauge.benchmarks.kinds.grounding_views import task_ends, task_view
 from medgauge.benchmarks.kinds.question_prompts import question_prompts
 from medgauge.benchmarks.kinds.rubric import grades_view
 from medgauge.benchmarks.milu.rows import slide_view
+from medgauge.models.api.secrets import public_identity
+from medgauge.results.comparison import headline_caveat
 from medgauge.results.types import KindInfo, Metrics, RunInfo, Setup
 from medgauge.utils.types import Json, Record, scored
 from medgauge.utils.types.views import Table
@@ -20,6 +23,7 @@ from medgauge.utils.types.views import Table
 Saved = Json
 """A file as another release wrote it."""
 LOWER_IS_BETTER = ("radcliq_v1",)
+ASKS_TO_REASON = re.compile("Think it through|think the case through")
 
 
 def upgraded(run: Saved, metrics: Saved) -> tuple[RunInfo, Metrics]:
@@ -28,15 +32,23 @@ def upgraded(run: Saved, metrics: Saved) -> tuple[RunInfo, Metrics]:
         | dict.fromkeys(["min", "max", "formula"])
         for score in metrics["scores"]
     }
+    caveat = headline_caveat(metrics["counts"], metrics["rows_scored"])
     return (
-        cast(RunInfo, run | {"roles": {}, "kind": _kind(run, metrics)}),
-        cast(Metrics, metrics | {"definitions": definitions}),
+        cast(RunInfo, _public(run) | {"roles": {}, "kind": _kind(run, metrics)}),
+        cast(Metrics, metrics | {"definitions": definitions, "headline_caveat": caveat}),
     )
+
+
+def _public(run: Saved) -> Saved:
+    """That release saved an endpoint's path and extra body whole, and either may hold a key."""
+    who = {role: run.get(role) for role in ("model", "judge")}
+    return run | {role: public_identity(each) for role, each in who.items() if each}
 
 
 def _kind(run: Saved, metrics: Saved) -> KindInfo:
     options, prompts = run["benchmark"], run["prompts"]
     asks_questions, points = "judge_reader" in prompts, "grounding" in prompts
+    can_ask = any(map(ASKS_TO_REASON.search, prompts.values()))
     judge_reads = asks_questions and run["judge"] and options["judge_unparsed"]
     idle = set(question_prompts(reasoning=False))
     idle |= set() if run["judge"] else {"judge"}
@@ -49,6 +61,8 @@ def _kind(run: Saved, metrics: Saved) -> KindInfo:
         "methods": methods + ["unread replies read by the judge"] * bool(judge_reads),
         "templates": [name for name in prompts if name not in idle],
         "one_turn": asks_questions,
+        "built_in_prompts": bool(prompts),
+        "asks_to_reason": options["reasoning"] and can_ask and not run["users_prompts"],
     }
 
 
@@ -79,7 +93,7 @@ def _lists(record: Mapping[str, object], key: str, *telling: str) -> bool:
 def same_setup(old: Mapping[str, object], new: RunInfo) -> bool:
     """Its fingerprint covers every kind's options, and so is never that of a new run."""
     saved: Mapping[str, object] = new
-    before = old.get("benchmark")
+    old, before = _public(dict(old)), old.get("benchmark")
     if not isinstance(before, dict) or new["roles"]:
         return False
     options = all(before.get(name) == value for name, value in new["benchmark"].items())

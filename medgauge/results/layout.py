@@ -7,8 +7,18 @@ AUDIT = "judge_audit"
 MACRO_AVERAGE = "macro average"
 REPORT = "report.html"
 PAPER_FILES = ("table.md", "table.csv", "table.tex", "methods.md")
-RESERVED_NAMES = (CALLS, TOTAL, AUDIT, MACRO_AVERAGE, *PAPER_FILES, REPORT, "", ".", "..")
+RESTRICTED = "restricted.json"
+"""The benchmarks that have been restricted here."""
+OWNER = ".model"
+"""A hash of the model that {} in --output_path gave this folder to."""
 LOCK = ".lock"
+RESERVED_NAMES = (
+    *(CALLS, TOTAL, AUDIT, MACRO_AVERAGE, *PAPER_FILES, REPORT, RESTRICTED, OWNER, LOCK),
+    *("", ".", ".."),
+)
+COMPARISON = "comparison.json"
+WITH_DATA = "restricted_"
+"""Before the name of a comparison's file, it names the copy that leaves nothing out."""
 
 # In a benchmark's folder
 ROWS = "results.json"

@@ -23,13 +23,13 @@ def read_summaries(output: Path) -> dict[str, Result]:
     found = {}
     for file in sorted(output.glob(f"*/{METRICS}")):
         with suppress(OSError, SettingsError):
-            found[file.parent.name] = _summary(file.parent)
+            found[file.parent.name] = read_summary(file.parent)
     return found
 
 
 def read_result(folder: Path, *, brief: bool = False) -> Result:
     """`brief` suits a reader that looks closely at only a few of the rows."""
-    result = _summary(folder)
+    result = read_summary(folder)
     is_old = result.run["format"] == 1
     try:
         records = (_checked(folder, row) for row in _saved_rows(folder / ROWS))
@@ -49,12 +49,12 @@ def read_object(path: Path) -> dict[str, object]:
     """Empty for a file that is absent or holds no JSON object."""
     try:
         content = _load(path)
-    except (FileNotFoundError, ValueError):
+    except (FileNotFoundError, NotADirectoryError, ValueError):
         return {}
     return content if isinstance(content, dict) else {}
 
 
-def _summary(folder: Path) -> Result:
+def read_summary(folder: Path) -> Result:
     saved = read_object(folder / RUN), read_object(folder / METRICS)
     version = saved[0].get("format")
     if not (all(saved) and isinstance(version, int)):

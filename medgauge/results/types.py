@@ -37,6 +37,8 @@ class StressEffect(Gap):
 
 class Metrics(Summary):
     partial: bool
+    headline_caveat: NotRequired[str | None]
+    """Such as "40% truncated", where many rows count as wrong without having been answered."""
     usage: dict[str, float]
     """Tokens and costs. Those of a role other than the model have its name in front."""
     images_cut: int
@@ -97,6 +99,11 @@ class KindInfo(TypedDict):
     """The names of the prompts that were used."""
     one_turn: bool
     """Whether an item's prompt is the same whatever the model replies."""
+    built_in_prompts: NotRequired[bool]
+    asks_to_reason: NotRequired[bool]
+    """Whether --reasoning changed what the model was asked."""
+    shareable_methods: NotRequired[Sequence[str]]
+    shareable_tags: NotRequired[Sequence[str]]
 
 
 class RunInfo(Setup):
@@ -112,6 +119,8 @@ class RunInfo(Setup):
     settings: Mapping[str, JsonValue]
     packages: Mapping[str, str]
     imported_from: NotRequired[str]
+    shareable_messages: NotRequired[Mapping[str, Sequence[str]]]
+    """Under `notes` and `warnings`, the text of those in the metrics that quotes no data."""
 
 
 @dataclass(frozen=True)
@@ -130,6 +139,10 @@ class Result:
     @property
     def records(self) -> Sequence[Record]:
         return self.rows.records
+
+    @property
+    def is_restricted(self) -> bool:
+        return self.run["benchmark"]["restricted"]
 
     @property
     def model_name(self) -> str:

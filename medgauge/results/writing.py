@@ -3,16 +3,20 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from medgauge.results import format_1
-from medgauge.results.comparison import Sections
-from medgauge.results.layout import EARLIER, LOCK, METRICS, ROWS, RUN, TABLES, TOTAL
+from medgauge.results.layout import EARLIER, LOCK, METRICS, RESTRICTED, ROWS, RUN, TABLES, TOTAL
 from medgauge.results.reading import read_object
+from medgauge.results.restriction import Restriction, restriction_of
+from medgauge.results.sharing import messages_of
 from medgauge.results.types import Result
-from medgauge.utils.errors import SettingsError
-from medgauge.utils.io.files import write_json, write_json_list
+from medgauge.utils.errors import RunStopped, SettingsError
+from medgauge.utils.io.files import write_as_json_list, write_json, write_json_list
+
+DRAFT = ".draft"
 
 
 def check_writable(output: Path) -> None:
@@ -25,6 +29,18 @@ def check_writable(output: Path) -> None:
         ) from error
 
 
+@contextmanager
+def writing_in(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise RunStopped(
+            f"Cannot write in {folder} ({error.strerror}). No earlier result is lost. "
+            "Free some space, or check the folder's permissions.",
+            rerun_may_help=True,
+        ) from error
+
+
 def save(result: Result, *, unless_fuller: bool = False) -> Path | None:
     """Write the folder and rebuild the total. Returns where other results went, if any did.
 
@@ -33,29 +49,65 @@ def save(result: Result, *, unless_fuller: bool = False) -> Path | None:
     from filelock import FileLock
 
     folder, output = result.folder, result.folder.parent
-    output.mkdir(parents=True, exist_ok=True)
-    with FileLock(output / LOCK):
+    with writing_in(folder), FileLock(output / LOCK):
         if unless_fuller and _holds_more_rows(result):
             return None
-        moved = _move_aside(folder) if _holds_other_results(result) else None
-        # metrics.json goes first and comes back last, so it never stands beside other rows.
-        (folder / METRICS).unlink(missing_ok=True)
-        write_json(folder / RUN, result.run)
-        write_json_list(folder / ROWS, result.rows.each_whole())
-        write_json_list(folder / TABLES, result.tables)
-        for path, content in result.exports.items():
-            write_json(folder / path, content)
-        write_json(folder / METRICS, result.metrics)
-        found = {
-            file.parent.name: read_object(file) for file in sorted(output.glob(f"*/{METRICS}"))
-        }
-        write_json(output / TOTAL, {name: metrics for name, metrics in found.items() if metrics})
+        # Nothing that is there is touched until every new file is on the disk.
+        with _drafted(result) as draft:
+            moved = _move_aside(folder) if _holds_other_results(result) else None
+            # metrics.json goes first and comes back last, so it never stands beside other rows.
+            (folder / METRICS).unlink(missing_ok=True)
+            files = [file.relative_to(draft) for file in draft.rglob("*") if file.is_file()]
+            for file in sorted(files, key=lambda file: file == Path(METRICS)):
+                (folder / file).parent.mkdir(parents=True, exist_ok=True)
+                (draft / file).replace(folder / file)
+        _write_total(output)
     return moved
 
 
-def save_comparison(output: Path, sections: Sections, files: Mapping[str, object]) -> None:
-    for name, content in {**files, "comparison.json": sections}.items():
+def keep_restricted(output: Path, restriction: Restriction) -> bool:
+    """Make the output path remember. Returns whether it had not noted all of that yet."""
+    from filelock import FileLock
+
+    if not restriction.names:
+        return False
+    with writing_in(output), FileLock(output / LOCK):
+        past = restriction_of(output)
+        noted = {
+            "flagged": past.flagged or restriction.flagged,
+            "benchmarks": sorted(past.names | restriction.names),
+        }
+        if is_new := noted != read_object(output / RESTRICTED):
+            write_json(output / RESTRICTED, noted)
+    return is_new
+
+
+def save_files(output: Path, files: Mapping[str, object]) -> None:
+    for name, content in files.items():
         write_json(output / name, content)
+
+
+@contextmanager
+def _drafted(result: Result) -> Iterator[Path]:
+    draft = result.folder / DRAFT
+    shutil.rmtree(draft, ignore_errors=True)
+    try:
+        write_json(draft / RUN, result.run | {"shareable_messages": messages_of(result.metrics)})
+        write_as_json_list(draft / ROWS, result.rows.lines())
+        write_json_list(draft / TABLES, result.tables)
+        save_files(draft, result.exports)
+        write_json(draft / METRICS, result.metrics)
+        yield draft
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        with suppress(OSError):  # It goes only if this write made it, and failed.
+            result.folder.rmdir()
+
+
+def _write_total(output: Path) -> None:
+    """It takes in the folders that another program wrote here too."""
+    found = {file.parent.name: read_object(file) for file in sorted(output.glob(f"*/{METRICS}"))}
+    write_json(output / TOTAL, {name: metrics for name, metrics in found.items() if metrics})
 
 
 def _has_same_setup(result: Result) -> bool:
@@ -86,9 +138,9 @@ def _move_aside(folder: Path) -> Path:
     earlier = folder / EARLIER
     numbers = [int(path.name) for path in earlier.glob("*") if path.name.isdecimal()]
     target = earlier / str(max(numbers, default=0) + 1)
-    draft = earlier / ".draft"
+    draft = earlier / DRAFT
     shutil.rmtree(draft, ignore_errors=True)
-    entries = [path for path in folder.iterdir() if path.name != EARLIER]
+    entries = [path for path in folder.iterdir() if path.name not in (EARLIER, DRAFT)]
     draft.mkdir(parents=True)
     for path in entries:
         if path.is_dir():

@@ -8,8 +8,15 @@ from medgauge.calls.caller import Caller
 from medgauge.calls.retries import Limiter, Stop
 from medgauge.calls.store import CallStore
 from medgauge.planning.participants import Participant
+from medgauge.planning.plan import Plan
+from medgauge.results.layout import CALLS
 
 log = logging.getLogger(__name__)
+
+
+def open_store(plan: Plan) -> CallStore:
+    """It also finds the replies in a folder that the model once shared with another."""
+    return CallStore(plan.output / CALLS, plan.folders.replies(plan.output) if plan.folders else ())
 
 
 def make_callers(participants: Mapping[str, Participant], store: CallStore) -> dict[str, Caller]:

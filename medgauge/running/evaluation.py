@@ -5,13 +5,12 @@ import logging
 import tempfile
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from medgauge.analysis.stress import stress_effect, stress_notes
 from medgauge.calls.caller import Caller
-from medgauge.calls.store import CallStore
 from medgauge.config.settings import Settings
 from medgauge.models.base import ModelFunction
 from medgauge.planning.loading import Dataset
@@ -20,23 +19,25 @@ from medgauge.planning.selection import keep, seeded_order, shard
 from medgauge.planning.stress import StressedDataset
 from medgauge.render.html import with_thumbnails, write_run_report
 from medgauge.render.paper import write_run_paper
-from medgauge.results.layout import CALLS
+from medgauge.results.restriction import Restriction
 from medgauge.results.rows import Rows
 from medgauge.results.types import Metrics, Result
-from medgauge.results.writing import check_writable, save
+from medgauge.results.writing import keep_restricted, save
 from medgauge.running import loop
-from medgauge.running.callers import make_callers, replaying
+from medgauge.running.callers import make_callers, open_store, replaying
 from medgauge.running.dry_run import Forecast, forecast
 from medgauge.running.former_judge import with_former_judge
 from medgauge.running.margin import half_width, run_to_margin
 from medgauge.running.progress import Progress
+from medgauge.running.reasoning import note_reasoning
 from medgauge.running.scoring import make_result
 from medgauge.utils.blocking import run_to_end
-from medgauge.utils.errors import MedgaugeError
+from medgauge.utils.errors import MedgaugeError, RunStopped
 from medgauge.utils.io.hub import turn_off_telemetry
 from medgauge.utils.types import UNSCORED, Record, scored
 from medgauge.utils.types.records import JUDGE, MODEL
 from medgauge.utils.types.samples import Sample
+from medgauge.utils.types.shareable import Shareable
 
 log = logging.getLogger(__name__)
 
@@ -54,6 +55,8 @@ class Finished:
     complete: bool = True
     errors: list[Exception] = field(default_factory=list)
     """What ended a benchmark before it had a score."""
+    rerun_may_help: bool = False
+    """Whether the same command may get further, as after an outage or a full disk."""
     calls: Mapping[str, int] = field(default_factory=dict)
     """Those that this run made, by role."""
     last_saved: Result | None = None
@@ -66,25 +69,37 @@ def run_settings(
     finished = _plan_and_run(settings, function, progress)
     if not settings.dry_run:
         # The samples and the store are gone by now, so the report's rows take their memory.
-        shown = settings.report_restricted
-        write_run_report(finished.output, restricted_too=shown, at_hand=finished.last_saved)
+        write_run_report(
+            finished.output,
+            restricted_too=settings.report_restricted,
+            at_hand=finished.last_saved,
+            outdated=finished.last_saved is not None,
+        )
     return finished
+
+
+def restrict_folder(output: Path, restriction: Restriction) -> None:
+    """Before the first call, so that older results are covered even if it is interrupted."""
+    if keep_restricted(output, restriction):
+        write_run_paper(output)
+        write_run_report(output)
 
 
 def _plan_and_run(
     settings: Settings, function: ModelFunction | None, progress: Progress
 ) -> Finished:
-    with tempfile.TemporaryDirectory(prefix="medgauge-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="medgauge-") as scratch, ExitStack() as held:
         plan = make_plan(settings, function, Path(scratch))
-        if not settings.dry_run:
-            check_writable(plan.output)
+        if plan.folders and not settings.dry_run:
+            plan = replace(plan, output=held.enter_context(plan.folders.claimed()))
+            restrict_folder(plan.output, plan.restriction)
         return run_to_end(Evaluation(with_former_judge(plan), progress).run())
 
 
 class Evaluation:
     def __init__(self, plan: Plan, progress: Progress) -> None:
         self.plan, self.progress = plan, progress
-        self.store = CallStore(plan.output / CALLS)
+        self.store = open_store(plan)
         self.callers = make_callers(plan.participants, self.store)
         self.limiters = {caller.limiter for caller in self.callers.values()}
         self.stop = self.callers[MODEL].limiter.stop
@@ -107,6 +122,7 @@ class Evaluation:
             for dataset in datasets:
                 await self._guarded(self._evaluate, dataset)
         finally:
+            self.finished.rerun_may_help |= self.stop.rerun_may_help
             self.store.close()
             for limiter in self.limiters:
                 # After an interrupt, an engine may be deep in a long step.
@@ -135,9 +151,11 @@ class Evaluation:
         except Exception as error:
             self.finished.errors.append(error)
             self.finished.complete = False
+            self.finished.rerun_may_help |= isinstance(error, RunStopped) and error.rerun_may_help
             log.error(
-                "%s got no score: %s\nIts replies are saved, and will not be asked for again.",
+                "%s %s: %s\nIts replies are saved, and will not be asked for again.",
                 dataset.name,
+                "is not wholly saved" if dataset.name in self.finished.metrics else "got no score",
                 error,
                 exc_info=not isinstance(error, MedgaugeError | OSError),
             )
@@ -159,10 +177,13 @@ class Evaluation:
                 log.info("%s. %d are still due; the last shard writes the results.", done, waiting)
                 return
         result = make_result(self.plan, dataset, rows, self.seconds[dataset.name])
+        if self.plan.settings.reasoning:
+            await note_reasoning(self.plan, dataset, self.callers, result)
         if isinstance(dataset, StressedDataset):
             effect = stress_effect(dataset, await self._plain_rows(dataset.plain), rows)
             result.metrics["stress"] = effect
-            result.metrics["notes"] += stress_notes(effect, self.plan.settings.temperature)
+            notes = stress_notes(effect, self.plan.settings.temperature)
+            result.metrics["notes"] += map(Shareable, notes)
         else:
             self.last_plain = result
         shown = self.plan.settings.report_restricted
@@ -185,9 +206,8 @@ class Evaluation:
         taken = keep(dataset, {record["id"] for record in records}, f"--margin {margin:g} took")
         if half_width(headline.estimate(scored(records))) > margin:
             why = "the run stopped" if self.stop.reason else "it needed every item, and more"
-            taken = replace(
-                taken, warnings=[*taken.warnings, f"--margin {margin:g} was not reached: {why}."]
-            )
+            warning = Shareable(f"--margin {margin:g} was not reached: {why}.")
+            taken = replace(taken, warnings=[*taken.warnings, warning])
         rows.sort_by_item(sample.id for sample in taken.samples)
         return taken, rows
 
@@ -231,7 +251,11 @@ class Evaluation:
         return rows, due
 
     def _save(self, result: Result) -> None:
-        self.finished.metrics[result.name] = result.metrics
+        # A caller's program gets plain text, which any library can store.
+        self.finished.metrics[result.name] = result.metrics | {
+            "notes": [str(note) for note in result.metrics["notes"]],
+            "warnings": [str(warning) for warning in result.metrics["warnings"]],
+        }
         if self.stop.reason and not result.metrics["rows_scored"] and result.folder.exists():
             return  # A mistyped key or address must not push good results aside.
         # A shard's view of the others is as old as its last look at the store.

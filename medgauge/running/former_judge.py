@@ -6,9 +6,8 @@ from dataclasses import replace
 
 from medgauge.calls.store import CallStore
 from medgauge.planning.plan import Plan
-from medgauge.results.layout import CALLS
 from medgauge.running import loop
-from medgauge.running.callers import make_callers, replaying
+from medgauge.running.callers import make_callers, open_store, replaying
 from medgauge.utils.blocking import run_to_end
 from medgauge.utils.types.records import MODEL
 
@@ -21,7 +20,7 @@ def with_former_judge(plan: Plan) -> Plan:
         return plan
     everyone = {role: each.former or each for role, each in plan.participants.items()}
     former = replace(plan, participants=everyone)
-    with closing(CallStore(plan.output / CALLS)) as store:
+    with closing(open_store(plan)) as store:
         verdicts = run_to_end(_saved_verdicts(former, store))
         if verdicts is None or run_to_end(_saved_verdicts(plan, store)):
             return plan

@@ -87,11 +87,14 @@ async def ask_judges(
     settings: Settings,
     output: Path,
     progress: Progress,
-) -> tuple[list[Verdicts], int]:
-    """Each judge's verdicts, and the calls made. Two local ones never share the memory."""
+) -> tuple[list[Verdicts], int, bool]:
+    """Each judge's verdicts, the calls made, and whether a rerun may get more verdicts.
+
+    Two local judges never share the memory.
+    """
     store = CallStore(output / CALLS)
     verdicts: list[Verdicts] = []
-    calls = 0
+    calls, rerun_may_help = 0, False
     for judge in judges:
         caller = replace(make_callers({JUDGE: judge}, store)[JUDGE], replay_only=settings.dry_run)
         verdicts.append({})
@@ -104,7 +107,8 @@ async def ask_judges(
             store.close()
             await judge.model.close()
         calls += caller.calls_made.total()
-    return verdicts, calls
+        rerun_may_help |= caller.limiter.stop.rerun_may_help
+    return verdicts, calls, rerun_may_help
 
 
 def save_audit(

@@ -1,17 +1,20 @@
 """From a benchmark's records to its result: the scores, and what qualifies them."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
+from medgauge.benchmarks import Benchmark
 from medgauge.planning.loading import Dataset
 from medgauge.planning.participants import Participant
 from medgauge.planning.plan import Plan
+from medgauge.results.comparison import headline_caveat
 from medgauge.results.rows import Rows
 from medgauge.results.types import Metrics, Result
 from medgauge.running.provenance import run_info
 from medgauge.utils.types import Record, scored
 from medgauge.utils.types.records import JUDGE, MODEL, Tokens
+from medgauge.utils.types.shareable import Shareable, shareable_texts
 
 SHOWN_DEPARTURES = 3
 UNREAD_SHARE = 0.05
@@ -24,6 +27,7 @@ def make_result(plan: Plan, dataset: Dataset, rows: Rows, seconds: float) -> Res
     departures = Counter(note for row in records for note in row.get("notes", ()))
     metrics = cast(Metrics, benchmark.reduce(records))
     metrics["partial"] = bool(dataset.gaps)
+    metrics["headline_caveat"] = headline_caveat(metrics["counts"], metrics["rows_scored"])
     metrics["usage"] = _usage(records, roles)
     metrics["images_cut"] = sum(bool(record.get("images_cut")) for record in records)
     metrics["departures"] = dict(departures.most_common(SHOWN_DEPARTURES))
@@ -36,11 +40,19 @@ def make_result(plan: Plan, dataset: Dataset, rows: Rows, seconds: float) -> Res
     metrics["warnings"][:0] = _warnings(dataset, records, metrics)
     if plan.settings.prompts and not benchmark.users_prompts & benchmark.prompts_used:
         used = ", ".join(sorted(benchmark.prompts_used))
-        metrics["warnings"].append(f"--prompts replaces none of the templates in use: {used}.")
+        metrics["warnings"].append(
+            Shareable(f"--prompts replaces none of the templates in use: {used}.")
+        )
+    run = run_info(plan, dataset, seconds)
+    run["kind"] |= {
+        "built_in_prompts": _has_built_in_prompts(benchmark),
+        "shareable_methods": shareable_texts(benchmark.methods_phrases()),
+        "shareable_tags": sorted(benchmark.shareable_tags),
+    }
     return Result(
         dataset.name,
         metrics,
-        run_info(plan, dataset, seconds),
+        run,
         plan.output / dataset.name,
         rows,
         benchmark.report_tables(scored(records)),
@@ -48,29 +60,51 @@ def make_result(plan: Plan, dataset: Dataset, rows: Rows, seconds: float) -> Res
     )
 
 
+def _has_built_in_prompts(benchmark: Benchmark) -> bool:
+    writers = (type(benchmark).default_prompts, type(benchmark).solve)
+    return all(method.__module__.startswith("medgauge.") for method in writers)
+
+
 def _warnings(dataset: Dataset, records: Sequence[Record], metrics: Metrics) -> list[str]:
-    counts, rows = metrics["counts"], len(records)
-    warnings = [f"Partial: {gap}." for gap in dataset.gaps] + dataset.warnings
+    rows = len(records)
+    warnings = [*map(_partial, dataset.gaps), *dataset.warnings]
     if not metrics["complete"]:
         causes = Counter(record["error"] for record in records if "error" in record)
         cause = f" Most common cause: {causes.most_common(1)[0][0]}" if causes else ""
-        warnings.append(f"Incomplete: {metrics['rows_scored']} of {rows} rows were scored.{cause}")
+        text = f"Incomplete: {metrics['rows_scored']} of {rows} rows were scored."
+        warnings.append(Shareable(text, cause))
+    warnings += map(Shareable, _of_counts(dataset, metrics))
+    return warnings + [
+        f"In {n} of {rows} rows: {note}" for note, n in metrics["departures"].items()
+    ]
+
+
+def _partial(gap: str) -> str:
+    if isinstance(gap, Shareable):
+        return Shareable(f"Partial: {gap.text}", f"{gap.removeprefix(gap.text)}.")
+    return Shareable("Partial", f": {gap}.")
+
+
+def _of_counts(dataset: Dataset, metrics: Metrics) -> Iterator[str]:
+    counts, rows = metrics["counts"], metrics["rows"]
     if counts["truncated"]:
-        warnings.append(
+        yield (
             f"{counts['truncated']} of {rows} rows hit the token limit before answering, and "
             "count as wrong. Raise --max_new_tokens."
         )
+    if counts["rejected"]:
+        yield (
+            f"{counts['rejected']} of {rows} rows were rejected (filtered, refused or too long), "
+            "and count as wrong."
+        )
     if counts["unparsed"] > UNREAD_SHARE * rows:
-        warnings.append(
+        yield (
             f"{counts['unparsed']} of {rows} rows state no answer, which earns nothing. "
             "Read some in results.json."
         )
     if metrics["images_cut"]:
         most = dataset.benchmark.options.max_images
-        warnings.append(f"{metrics['images_cut']} of {rows} rows were cut to {most} image(s).")
-    return warnings + [
-        f"In {n} of {rows} rows: {note}" for note, n in metrics["departures"].items()
-    ]
+        yield f"{metrics['images_cut']} of {rows} rows were cut to {most} image(s)."
 
 
 def _usage(records: Sequence[Record], roles: Mapping[str, Participant]) -> dict[str, float]:

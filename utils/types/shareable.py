@@ -20,5 +20,12 @@ class Shareable(str):
         return message
 
 
+def prefixed(prefix: str, message: str) -> str:
+    """As shareable as the message is. The prefix must quote nothing."""
+    if not isinstance(message, Shareable):
+        return prefix + message
+    return Shareable(prefix + message.text, message.removeprefix(message.text))
+
+
 def shareable_texts(messages: Iterable[str]) -> list[str]:
     return [message.text for message in messages if isinstance(message, Shareable)]

@@ -1,10 +1,11 @@
 """What spans the benchmarks of a comparison: adjusted p-values, and the macro average."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from medgauge.metrics.scores import Estimate
 from medgauge.metrics.stats.paired import Difference, holm, macro_average, macro_difference
 from medgauge.results.comparison import Pair, RunSummary, Section, Sections
+from medgauge.utils.types.shareable import Shareable
 
 HEADLINE = "headline"
 
@@ -41,8 +42,10 @@ def macro_section(sections: Sections, runs: Sequence[str]) -> Section | None:
     if len(in_all) > 1:
         for name in in_all.keys() - headlines.keys():
             sections[name]["warnings"].append(
-                "It is in no macro average, which takes only scores from 0 to 1 on which higher "
-                "is better."
+                Shareable(
+                    "It is in no macro average, which takes only scores from 0 to 1 on which "
+                    "higher is better."
+                )
             )
     if len(headlines) < 2:
         return None
@@ -56,7 +59,7 @@ def macro_section(sections: Sections, runs: Sequence[str]) -> Section | None:
     return {
         "benchmarks": list(headlines),
         "pairs": averaged,
-        "runs": {run: _average([sections[n]["runs"][run] for n in headlines]) for run in runs},
+        "runs": {run: _average({n: sections[n]["runs"][run] for n in headlines}) for run in runs},
         "note": f"The mean of the headline scores of {', '.join(headlines)}, with equal weights.",
         "warnings": [],
     }
@@ -74,7 +77,9 @@ def _is_a_share(section: Section, pair: Pair) -> bool:
     return pair["higher_is_better"] and all(end is not None and 0 <= end <= 1 for end in ends)
 
 
-def _average(summaries: Sequence[RunSummary]) -> RunSummary:
+def _average(by_benchmark: Mapping[str, RunSummary]) -> RunSummary:
+    summaries = by_benchmark.values()
+    caveats = [f"{c} in {n}" for n, s in by_benchmark.items() if (c := s.get("headline_caveat"))]
     estimates = [Estimate(**next(iter(summary["scores"].values()))) for summary in summaries]
     return {
         "scores": {HEADLINE: macro_average(estimates).as_score()},
@@ -91,4 +96,5 @@ def _average(summaries: Sequence[RunSummary]) -> RunSummary:
         "rows_scored": sum(summary["rows_scored"] for summary in summaries),
         "complete": all(summary["complete"] for summary in summaries),
         "partial": any(summary["partial"] for summary in summaries),
+        "headline_caveat": " and ".join(caveats) or None,
     }

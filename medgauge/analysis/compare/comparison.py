@@ -24,21 +24,23 @@ from medgauge.results.layout import MACRO_AVERAGE
 from medgauge.results.types import Result
 from medgauge.utils.errors import DataError
 from medgauge.utils.types import Record, scored
+from medgauge.utils.types.shareable import Shareable, prefixed
 
 log = logging.getLogger(__name__)
 
 SHOWN_IDS = 5
+Files = Mapping[str, object]
 
 
-def compare(runs: Mapping[str, Run], known: Catalogue) -> tuple[Sections, dict[str, object]]:
-    """The comparison, and the further files that kinds add to it, by name."""
+def compare(runs: Mapping[str, Run], known: Catalogue) -> tuple[Sections, dict[str, Files]]:
+    """The comparison, and for each benchmark the further files that its kind adds."""
     sections: Sections = {}
-    files: dict[str, object] = {}
+    files: dict[str, Files] = {}
     for name in dict.fromkeys(name for run in runs.values() for name in run):
         results = {run: held[name] for run, held in runs.items() if name in held}
         sections[name] = section = _section(name, results, known, files)
         if lacking := [run for run in runs if run not in results]:
-            section["warnings"].append(f"It is missing from {', '.join(lacking)}.")
+            section["warnings"].append(Shareable(f"It is missing from {', '.join(lacking)}."))
     _check_something_was_compared(sections, runs)
     adjust(sections)
     if macro := macro_section(sections, list(runs)):
@@ -47,7 +49,7 @@ def compare(runs: Mapping[str, Run], known: Catalogue) -> tuple[Sections, dict[s
 
 
 def _section(
-    name: str, results: Mapping[str, Result], known: Catalogue, files: dict[str, object]
+    name: str, results: Mapping[str, Result], known: Catalogue, files: dict[str, Files]
 ) -> Section:
     section: Section = {"runs": {run: run_summary(r) for run, r in results.items()}, "warnings": []}
     if len(results) < 2:
@@ -59,10 +61,10 @@ def _section(
         section["note"] = own.note
         for a, b in combinations(results, 2):
             unequal = unequal_conditions(results[a], results[b], ())
-            section["warnings"] += [f"{a} and {b}: {warning}" for warning in unequal]
+            section["warnings"] += [prefixed(f"{a} and {b}: ", warning) for warning in unequal]
     if own is None:
         return section
-    files |= own.files
+    files[name] = own.files
     section["own_note"] = own.note
     section["tables"], section["figures"] = own.tables, own.figures or own.tables
     return cast(Section, {**own.values, **section})
@@ -76,7 +78,7 @@ def _own_comparison(
         return None
     if (kind := comparer_named(comparer, known)) is None:
         warnings.append(
-            f"{comparer} has a comparison of its own, which needs its file in --loaders."
+            Shareable(f"{comparer} has a comparison of its own, which needs its file in --loaders.")
         )
         return None
     own = kind.compare_runs(name, {run: result.records for run, result in results.items()})
@@ -89,7 +91,10 @@ def _add_pairs(section: Section, results: Mapping[str, Result], known: Catalogue
     pairs: list[Pair] = []
     items: list[PairedItems] = []
     section["warnings"] += [
-        f"{score} is not compared, since it is no mean of the rows and its loader is not built in."
+        Shareable(
+            f"{score} is not compared, since it is no mean of the rows and its loader is not "
+            "built in."
+        )
         for score, metric in metrics.items()
         if metric is None
     ]
@@ -115,7 +120,7 @@ def _add_pairs(section: Section, results: Mapping[str, Result], known: Catalogue
             *_left_out(items[-1], changed),
             *unequal_conditions(results[a], results[b], paired),
         ]
-        section["warnings"] += [f"{a} and {b}: {warning}" for warning in found]
+        section["warnings"] += [prefixed(f"{a} and {b}: ", warning) for warning in found]
         pairs += [
             {
                 "a": a,
@@ -131,7 +136,7 @@ def _add_pairs(section: Section, results: Mapping[str, Result], known: Catalogue
         ]
     pairs.sort(key=lambda pair: list(metrics).index(pair["score"]))
     section["pairs"], section["items"] = pairs, items
-    section["note"] = "Runs are paired by id, on the items that both scored."
+    section["note"] = Shareable("Runs are paired by id, on the items that both scored.")
 
 
 def _paired_rows(a: Result, b: Result) -> tuple[list[Record], list[Record], list[str]]:
@@ -145,16 +150,17 @@ def _paired_rows(a: Result, b: Result) -> tuple[list[Record], list[Record], list
 
 
 def _left_out(items: PairedItems, changed: Sequence[str]) -> list[str]:
-    warnings = []
+    warnings: list[str] = []
     if changed:
         shown = ", ".join(changed[:SHOWN_IDS]) + (", ..." if len(changed) > SHOWN_IDS else "")
-        warnings.append(
-            f"{len(changed):,} items are not paired, since their question or gold differs: {shown}."
-        )
+        text = f"{len(changed):,} items are not paired, since their question or gold differs"
+        warnings.append(Shareable(text, f": {shown}."))
     if items["paired"] < max(items["in_a"], items["in_b"]):
         warnings.append(
-            f"The difference uses the {items['paired']:,} items in common that both scored, of "
-            f"{items['in_a']:,} and {items['in_b']:,}."
+            Shareable(
+                f"The difference uses the {items['paired']:,} items in common that both scored, "
+                f"of {items['in_a']:,} and {items['in_b']:,}."
+            )
         )
     return warnings
 

@@ -4,10 +4,12 @@ from collections.abc import Collection, Mapping
 
 from medgauge.models.base import Identity
 from medgauge.results.types import Result
+from medgauge.utils.types.shareable import Shareable
 
 
 def unequal_conditions(a: Result, b: Result, paired: Collection[str]) -> list[str]:
-    found = [*_data(a, b), *_prompts(a, b, paired), *_judges(a, b), *_roles(a, b)]
+    found: list[str] = [*map(Shareable, [*_data(a, b), *_prompts(a, b, paired)])]
+    found += [*_judges(a, b), *_roles(a, b)]
     cut = any(side.metrics["images_cut"] for side in (a, b))
     first, second = (
         {
@@ -18,9 +20,9 @@ def unequal_conditions(a: Result, b: Result, paired: Collection[str]) -> list[st
         for side in (a, b)
     )
     if changes := _changes(first, second):
-        found.append(f"The benchmark's settings differ: {changes}.")
+        found.append(Shareable("The benchmark's settings differ", f": {changes}."))
     if changes := _changes(a.run["sampling"], b.run["sampling"]):
-        found.append(f"The sampling settings differ: {changes}.")
+        found.append(Shareable(f"The sampling settings differ: {changes}."))
     return found
 
 
@@ -58,13 +60,13 @@ def _prompts(a: Result, b: Result, paired: Collection[str]) -> list[str]:
 
 def _judges(a: Result, b: Result) -> list[str]:
     how = _other_model(a.run["judge"] or {}, b.run["judge"] or {}, "exact match")
-    return [f"The judges differ: {how}."] if how is not None else []
+    return [Shareable("The judges differ", f": {how}.")] if how is not None else []
 
 
 def _roles(a: Result, b: Result) -> list[str]:
     first, second = a.run["roles"], b.run["roles"]
     return [
-        f"The models in the role {role} differ: {how}."
+        Shareable(f"The models in the role {role} differ", f": {how}.")
         for role in {**first, **second}
         if (how := _other_model(first.get(role, {}), second.get(role, {}), "none")) is not None
     ]

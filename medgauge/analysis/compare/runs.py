@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from medgauge.results.identity import by_model
 from medgauge.results.layout import EARLIER, METRICS, ROWS
 from medgauge.results.reading import read_result
+from medgauge.results.restriction import marked, restriction_among
 from medgauge.results.types import Result
 from medgauge.utils.errors import SettingsError
 
@@ -19,7 +21,7 @@ Run = dict[str, Result]
 
 
 def read_runs(folders: Sequence[Path]) -> dict[str, Run]:
-    """Result folders of one output path make one run."""
+    """One model's result folders in one output path make one run."""
     found: list[tuple[Path, Run]] = []
     for folder in folders:
         # A link keeps the name that the user gave it, which resolve() would lose.
@@ -32,7 +34,14 @@ def read_runs(folders: Sequence[Path]) -> dict[str, Run]:
     if len(found) < 2:
         raise SettingsError("compare needs two runs or more: compare RUN RUN... --output_path DIR.")
     names = _names([home for home, _ in found])
-    return {name: run for name, (_, run) in zip(names, found, strict=True)}
+    restriction = restriction_among(result for _, run in found for result in run.values())
+    runs: dict[str, Run] = {}
+    for name, (_, run) in zip(names, found, strict=True):
+        models = by_model(marked(run, restriction))
+        if len(models) > 1:
+            log.warning("Warning: %s holds %d models, so each is a run.", name, len(models))
+        runs |= {f"{name} ({m})" if len(models) > 1 else name: held for m, held in models.items()}
+    return runs
 
 
 def _read(folder: Path) -> tuple[Path, Run]:

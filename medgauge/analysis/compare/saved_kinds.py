@@ -32,7 +32,7 @@ def metrics_of(results: Sequence[Result], known: Catalogue) -> dict[str, Metric 
             saved = [rebuilt(d) for r in results if (d := r.metrics["definitions"].get(score))]
             candidates = filter(None, [*saved, loaders.get(score), _mean(score, results)])
             fitting = (m for m in candidates if all(_gives(m, score, r) for r in results))
-            found[score] = next(fitting, None)
+            found[score] = next(fitting, None) or _mean_of_another_key(score, results)
     return found
 
 
@@ -54,6 +54,16 @@ def _mean(score: str, results: Sequence[Result]) -> Metric:
     values = (row["scores"].get(score, 0) for result in results for row in result.records)
     is_share = all(0 <= value <= 1 for value in values)
     return Mean(score, bounds=(0.0, 1.0) if is_share else (-math.inf, math.inf))
+
+
+def _mean_of_another_key(score: str, results: Sequence[Result]) -> Metric | None:
+    """Format 1 does not say which key a score is the mean of. Where two fit, neither is taken."""
+    if any(result.run["format"] > 1 for result in results):
+        return None
+    keys = {key for result in results for row in result.records for key in row["scores"]}
+    means = (_mean(key, results) for key in keys)
+    fitting = [mean for mean in means if all(_gives(mean, score, r) for r in results)]
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def _gives(metric: Metric, score: str, result: Result) -> bool:

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from medgauge.render.html import thumbnails
 from medgauge.render.html.page import Page
-from medgauge.render.html.privacy import is_restricted
 from medgauge.results.comparison import Sections
 from medgauge.results.layout import LOCK, MACRO_AVERAGE, REPORT
-from medgauge.results.reading import read_result, read_summaries
+from medgauge.results.reading import read_result
+from medgauge.results.restriction import results_in
 from medgauge.results.types import Result
 from medgauge.utils.errors import SettingsError
 from medgauge.utils.io.files import write_text
@@ -25,25 +25,30 @@ def with_thumbnails(
     result: Result, samples: Sequence[Sample], *, restricted_too: bool = False
 ) -> Result:
     """The result, with small pictures among its files. Its rows hold only the images' names."""
-    allowed = restricted_too or not is_restricted(result)
+    allowed = restricted_too or not result.is_restricted
     if allowed and any(sample.images for sample in samples):
-        with _dispensable(result.folder / thumbnails.FILE):
+        with _dispensable(result.folder / thumbnails.FILE, outdated=False):
             made = thumbnails.make(result, samples)
             return replace(result, exports={**result.exports, thumbnails.FILE: made})
     return result
 
 
 def write_run_report(
-    output: Path, *, restricted_too: bool = False, at_hand: Result | None = None
+    output: Path,
+    *,
+    restricted_too: bool = False,
+    at_hand: Result | None = None,
+    outdated: bool = True,
 ) -> None:
     """From the result folders that are there, whichever command wrote them.
 
     `at_hand` is a result that was just saved, whose rows then need not be read again.
+    `outdated` says whether a result has changed since the report that is there was written.
     """
     from filelock import FileLock
 
-    with _dispensable(output / REPORT) as path, FileLock(output / LOCK):
-        found = list(read_summaries(output).values())
+    with _dispensable(output / REPORT, outdated=outdated) as path, FileLock(output / LOCK):
+        found = list(results_in(output).values())
         if not found:
             return
         page = Page(found, restricted_too=restricted_too)
@@ -62,7 +67,8 @@ def _with_rows(saved: Result, at_hand: Result | None) -> Result:
     stamp = itemgetter("fingerprint", "finished", "seconds")
     if at_hand and at_hand.name == saved.name and stamp(at_hand.run) == stamp(saved.run):
         return replace(saved, rows=at_hand.rows, tables=at_hand.tables)
-    return read_result(saved.folder, brief=True)
+    read = read_result(saved.folder, brief=True)
+    return replace(saved, rows=read.rows, tables=read.tables)
 
 
 def write_comparison_report(
@@ -82,11 +88,12 @@ def write_comparison_report(
 
 
 @contextmanager
-def _dispensable(path: Path) -> Iterator[Path]:
-    """A failure costs this file alone. Its old copy goes too, or it would pass for the new one."""
+def _dispensable(path: Path, *, outdated: bool = True) -> Iterator[Path]:
+    """A failure costs this file alone. An outdated copy goes too, or it would pass for new."""
     try:
         yield path
     except Exception as error:  # noqa: BLE001 - shown, and no score depends on it
-        with suppress(OSError):
-            path.unlink()
+        if outdated:
+            with suppress(OSError):
+                path.unlink()
         log.warning("Could not write %s: %r. The scores are not affected.", path, error)

@@ -12,15 +12,16 @@ from typing import Literal
 from medgauge import __version__
 from medgauge.metrics.scores import Baseline, Score
 from medgauge.metrics.stats.intervals import in_words
-from medgauge.render.html import privacy
 from medgauge.render.html.breakdowns import Breakdown, breakdowns
 from medgauge.render.html.items import ItemList, item_list, room
 from medgauge.render.html.plots import Line, around_zero, difference_line, marks, on_one_axis
 from medgauge.render.paper.methods import methods
 from medgauge.render.paper.tables import SMALLEST_P
 from medgauge.results.comparison import Section, Sections, label_of
+from medgauge.results.identity import by_model
 from medgauge.results.layout import MACRO_AVERAGE
 from medgauge.results.rows import Rows
+from medgauge.results.sharing import shareable, shareable_section
 from medgauge.results.types import Metrics, Result
 from medgauge.utils.types.views import Table
 
@@ -59,11 +60,13 @@ class Page:
         restricted_too: bool,
     ) -> None:
         self.runs, self.comparison, self.restricted_too = runs, comparison or {}, restricted_too
-        # By benchmark, so that one run's --restricted covers the same data in every folder.
-        self.restricted = {r.run["benchmark"]["name"] for r in results if privacy.is_restricted(r)}
         self.room = room(results)
-        self.models = list(dict.fromkeys(result.model_name for result in results))
+        groups = by_model({result.name: result for result in results})
+        self.model_of = {name: model for model, held in groups.items() for name in held}
+        self.models = list(groups) if len(groups) > 1 else [results[0].model_name]
         self.finished = max(result.run["finished"] for result in results)
+        self.shown = dict(self.comparison)
+        """The comparison, less what is withheld."""
         self.chapters: list[Chapter] = []
         self.item_lists: list[ItemList] = []
         self.pictures: dict[str, str] = {}
@@ -75,15 +78,17 @@ class Page:
 
     def add(self, name: str, results: Mapping[str, Result]) -> None:
         part = self.comparison.get(name, NOT_COMPARED)
-        restricted = any(r.run["benchmark"]["name"] in self.restricted for r in results.values())
+        restricted = any(result.is_restricted for result in results.values())
         withheld = restricted and not self.restricted_too
         if withheld:
-            results = {run: privacy.bare_result(result) for run, result in results.items()}
-            part = privacy.bare_section(part)
+            part = shareable_section(part, results)
+            results = {run: shareable(result) for run, result in results.items()}
         else:
             self.item_lists.append(item_list(name, results, self.room, self.pictures))
             if restricted:
                 self.warn(name, "This file holds restricted data. Guard it as you do the data.")
+        if name in self.shown:
+            self.shown[name] = part
         for warning in part.get("warnings", ()):
             self.warn(name, warning)
         for warning, where in _said(results, "warnings").items():
@@ -144,7 +149,7 @@ class Page:
         """One output path may mix models and judges. A comparison has warnings for that."""
         if self.runs:
             return score
-        model = result.model_name if len(self.models) > 1 else ""
+        model = self.model_of[result.name] if len(self.models) > 1 else ""
         judge = result.metrics.get("judge")
         return ", ".join(filter(None, [score, judge and f"scored by {judge}", model]))
 
@@ -167,7 +172,7 @@ class Page:
             ),
             stresses=around_zero(line for each in self.chapters for line in each.stresses),
             macro_note=macro.get("note"),
-            methods=methods(self.summaries, self.comparison),
+            methods=methods(self.summaries, self.shown or None),
             data={"runs": self.runs, "benchmarks": self.item_lists, "pictures": self.pictures},
         )
 

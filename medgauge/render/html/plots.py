@@ -45,6 +45,8 @@ def marks(metrics: Coverage, run: RunInfo | None = None) -> list[str]:
     found = ["demo"] if is_demo else ["partial"] if metrics["partial"] else []
     if not metrics["complete"]:
         found.append(f"incomplete: {metrics['rows_scored']:,} of {metrics['rows']:,} scored")
+    if caveat := metrics.get("headline_caveat"):
+        found.append(caveat)
     return found
 
 

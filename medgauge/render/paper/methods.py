@@ -73,6 +73,7 @@ def _settings(run: RunInfo) -> str:
     sampling = {**run["sampling"], **(extra if isinstance(extra, Mapping) else {})}
     repeats = run["items"]["repeats"]
     file = run["users_prompts"] and run["settings"]["prompts"]
+    whose = "medgauge's" if run["kind"].get("built_in_prompts") else "the benchmark's own"
     facts = [
         f"temperature {_number(sampling['temperature'])}",
         f"top-p {_number(sampling['top_p'])}",
@@ -80,9 +81,9 @@ def _settings(run: RunInfo) -> str:
         f"at most {sampling['max_new_tokens']} new tokens",
         f"seed {sampling['seed']}",
         f"{repeats} repeats" if repeats > 1 else "one pass",
-        f"the prompts of {PurePath(str(file)).name}" if file else "medgauge's prompts",
+        f"the prompts of {PurePath(str(file)).name}" if file else f"{whose} prompts",
     ]
-    if run["benchmark"]["reasoning"]:
+    if run["kind"].get("asks_to_reason"):
         facts.append("a request to reason first")
     if run["system_prompt"]:
         facts.append(f'the system prompt "{run["system_prompt"]}"')
@@ -109,7 +110,7 @@ def _benchmark(result: Result) -> str:
     elif "undecided" in metrics:
         facts.append("free text scored by exact match and rules for equivalent wording")
     elif "judge" in metrics:
-        facts.append("free text scored by exact match")
+        facts.append("free text scored by rule, with no judge")
     return f"{result.name} ({'; '.join(filter(None, facts))})"
 
 

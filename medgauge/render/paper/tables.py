@@ -20,9 +20,13 @@ CSV_HEADERS = (
 SMALLEST_P = 0.001
 
 
-def one_run(run: str, results: Mapping[str, Result]) -> Sections:
-    """A run's results in the shape of a comparison, for the functions below."""
-    return {name: {"runs": {run: run_summary(result)}} for name, result in results.items()}
+def uncompared(runs: Mapping[str, Mapping[str, Result]]) -> Sections:
+    """One output path's results in the shape of a comparison, for the functions below."""
+    return {
+        name: {"runs": {run: run_summary(result)}}
+        for run, results in runs.items()
+        for name, result in results.items()
+    }
 
 
 def comparison_tables(comparison: Sections) -> list[Table]:
@@ -61,12 +65,13 @@ def csv_rows(comparison: Sections) -> Iterator[list[object]]:
         for run, metrics in part["runs"].items():
             for score, e in metrics["scores"].items():
                 figures = [e["value"], e["low"], e["high"], e["n"]]
-                yield [name, run, score, *figures, caveat(metrics) or "complete", None, None, None]
+                yield [name, run, score, *figures, _status(caveat(metrics), metrics), *[None] * 3]
         for p in part.get("pairs", ()):
             figures = [p["difference"], p["low"], p["high"], p["n"]]
-            status = _caveats(part, p["a"], p["b"]) or "complete"
+            sides = part["runs"][p["a"]], part["runs"][p["b"]]
+            status = _status(_caveats(part, p["a"], p["b"]), *sides)
             yield [name, p["a"], p["score"], *figures, status, p["b"], p["p"], p["p_adjusted"]]
-        status = _caveats(part, *part["runs"]) or "complete"
+        status = _status(_caveats(part, *part["runs"]), *part["runs"].values())
         for table in part.get("tables", ()):
             for row in table.rows:
                 for header, cell in zip(table.headers[1:], row.cells, strict=True):
@@ -79,7 +84,13 @@ def caveat(metrics: Coverage) -> str:
     marks = ["partial"] if metrics["partial"] else []
     if not metrics["complete"]:
         marks.append(f"incomplete: {metrics['rows_scored']} of {metrics['rows']} rows scored")
-    return ", ".join(marks)
+    return ", ".join(filter(None, [*marks, metrics.get("headline_caveat")]))
+
+
+def _status(marks: str, *runs: Coverage) -> str:
+    """Scripts look for its first word."""
+    whole = all(run["complete"] and not run["partial"] for run in runs)
+    return ", ".join(filter(None, ["complete" * whole, marks]))
 
 
 def _caveats(part: Section, *runs: str) -> str:

@@ -77,7 +77,7 @@ def test_an_incomplete_score_says_so_and_failed_rows_stay_out_of_the_confusion(t
     medgauge.evaluate(write_questions(tmp_path / "q.csv", 10), model=model, output_path=tmp_path)
     text = visible(tmp_path)
     assert text.index("Incomplete: 6 of 10 rows were scored") < text.index("95% interval")
-    assert "q accuracy incomplete: 6 of 10 scored 0.333 0.097 to 0.700 chance 0.250" in text
+    assert "q accuracy incomplete: 6 of 10 scored 16% unparsed 0.333 0.097 to 0.700" in text
     assert "5 ok 1 unparsed 4 failed Tokens: 1,500 in" in text
     assert "A B C D none A. w 2 0 0 0 0 B. x 1 0 0 0 1 C. y 1 0 0 0 0 D. z 1 0 0 0 0" in text
     assert "Scores were computed with medgauge" in text
