@@ -26,6 +26,7 @@ class EngineOptions:
     tensor_parallel_size: int = 1
     gpu_memory_utilization: float | None = None
     max_model_len: int | None = None
+    chat_template: bool | None = None
     engine_args: Mapping[str, Any] = field(default_factory=dict)
     extra_body: Mapping[str, JsonValue] = field(default_factory=dict)
     extra_headers: Mapping[str, str] = field(default_factory=dict, repr=False)

@@ -56,7 +56,8 @@ def open_model(spec: ModelSpec, family: Family) -> Model:
 
 
 def check_options(options: EngineOptions, engine: str, honours: Collection[str]) -> None:
-    defaults = EngineOptions()
+    # An engine that has no plain text takes turns, which is all that `True` asks for.
+    defaults = EngineOptions(chat_template=options.chat_template or None)
     for name in (option.name for option in fields(EngineOptions)):
         if getattr(options, name) != getattr(defaults, name) and name not in honours:
             raise SettingsError(f"The {engine} engine cannot honour --{name}. Leave it out.")

@@ -15,6 +15,7 @@ turn_off_telemetry()
 
 TESTS = Path(__file__).parent
 NEED_TORCH = (
+    "models/local",
     *("models/hf", "models/clip", "models/vllm", "models/upstream_servers", "models/replicas"),
     *("models/test_families_tiny.py", "models/test_real_models.py", "models/test_capabilities.py"),
     "models/api/test_served.py",

@@ -1,6 +1,7 @@
 """open_clip models, which write no text: they choose the option that is nearest to the image."""
 
 import gc
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,13 @@ from medgauge.models.base import ModelSpec
 from medgauge.models.families import Family
 from medgauge.models.local.batching import BatchedModel, Call
 from medgauge.models.local.checkpoints import hub_file
-from medgauge.models.local.devices import choose_device
+from medgauge.models.local.devices import choose_device, named
 from medgauge.models.local.fingerprints import fingerprint
 from medgauge.utils.errors import CallFailed, ImageError, RunStopped, SettingsError
 from medgauge.utils.extras import require_extra
 from medgauge.utils.types import Reply, Request
+
+log = logging.getLogger(__name__)
 
 CONFIG = "open_clip_config.json"
 DEFAULT_ROWS = 32
@@ -64,6 +67,7 @@ class ClipModel(BatchedModel):
         except (OSError, ValueError, RuntimeError, ImportError) as error:
             raise RunStopped(f"Could not load {self.name}: {error}") from error
         self.model = model.eval()
+        log.info("Running %s on %s.", self.name, named(w.device for w in model.parameters()))
 
     def unload(self) -> None:
         import torch

@@ -10,6 +10,7 @@ from medgauge.utils.types import Capability, Reply, Request, TokenLogprob
 class ConstantModel(Model):
     """It says "A", finds the first continuation the likeliest, and calls no tool."""
 
+    honours = ("chat_template",)
     capabilities = get_args(Capability)
 
     def __init__(self, spec: ModelSpec, family: Family) -> None:

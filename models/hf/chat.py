@@ -1,14 +1,14 @@
 """From requests to a checkpoint's tensors, and from its tokens back to text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 from medgauge.models.families import Family
 from medgauge.models.local.chats import shape, texts_and_images
-from medgauge.utils.errors import RunStopped
+from medgauge.utils.errors import SettingsError
 from medgauge.utils.types import Json, Message, Request
 
 MEANINGFUL_TOKEN = re.compile(
@@ -31,6 +31,12 @@ class Prompt:
     image_sizes: Sequence[Sequence[int]]
     opening: str
     """A think tag that the template has already opened. The reply is unreadable without it."""
+
+
+def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
+    """Of the tokens with which both begin."""
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((n for n, (a, b) in pairs if a != b), min(len(first), len(second)))
 
 
 class Codec:
@@ -76,6 +82,42 @@ class Codec:
 
     def decode(self, tokens: Sequence[int]) -> str:
         return str(self.tokenizer.decode([n for n in tokens if n not in self.hidden_ids]))
+
+    def stop_ids(self, configured: Collection[int]) -> set[int]:
+        """With those of the checkpoint's config, all that end a reply."""
+        return (known := self._known_stops(configured)) | set(self._turn_closer(known))
+
+    def end_of_turn(self, configured: Collection[int]) -> str | None:
+        """The token that closes the template's replies, if nothing else makes it a stop token."""
+        closer = self._turn_closer(self._known_stops(configured))
+        return str(self.tokenizer.convert_ids_to_tokens(closer[0])) if closer else None
+
+    def _known_stops(self, configured: Collection[int]) -> set[int]:
+        named = map(self.tokenizer.get_vocab().get, self.family.stop) if self.family.stop else ()
+        return {n for n in (*configured, self.tokenizer.eos_token_id, *named) if n is not None}
+
+    def _turn_closer(self, known: set[int]) -> list[int]:
+        """What follows a reply may depend on whether another turn comes.
+
+        Phi-3 adds its end of text only after the last. gpt-oss closes the last with a token of
+        its own, and earlier ones as it closes a thought. GLM just starts the next turn.
+        """
+        dialogue = [self._chat_turn("user", "Alpha"), self._chat_turn("assistant", "Gamma")]
+        last = self._marks_after_reply(*dialogue)
+        earlier = self._marks_after_reply(*dialogue, self._chat_turn("user", "Beta"))
+        closing = last[: shared_length(last, earlier)] or last or earlier
+        return closing[:1] if known.isdisjoint(closing) else []
+
+    def _marks_after_reply(self, *turns: Json) -> list[int]:
+        between = self._rendered(*turns).partition("Gamma")[2].partition("Beta")[0]
+        added = self.tokenizer.added_tokens_decoder
+        tokens = self.tokenizer.encode(between, add_special_tokens=False)
+        marks = [(n, added[n].content) for n in tokens if n in added]
+        return [
+            n
+            for n, mark in marks
+            if mark.strip() and mark in between and not MEANINGFUL_TOKEN.search(mark)
+        ]
 
     def shaped(self, request: Request) -> tuple[Request, list[str]]:
         request, notes = shape(request, self.family)
@@ -134,7 +176,7 @@ class Codec:
         if limit := arguments.pop("max_pixels", None):
             images = self.processor.image_processor
             if not hasattr(images, "merge_size"):
-                raise RunStopped("This model's processor has no --max_pixels. Leave it out.")
+                raise SettingsError("This model's processor has no --max_pixels. Leave it out.")
             least = min(images.size["shortest_edge"], limit // 4)
             arguments["size"] = {"shortest_edge": least, "longest_edge": limit}
         return arguments

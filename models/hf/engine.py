@@ -19,8 +19,9 @@ from medgauge.models.hf.loading import Loader
 from medgauge.models.local.batching import NO_LIMIT, BatchedModel, Call, failing_together
 from medgauge.models.local.chats import shaping
 from medgauge.models.local.checkpoints import Checkpoint, find_checkpoint
-from medgauge.utils.errors import CallFailed, ImageError, RunStopped, SettingsError
-from medgauge.utils.types import Finish, Json, Reply
+from medgauge.models.local.generation import end_ids, ignored_settings, saved_settings
+from medgauge.utils.errors import CallFailed, ImageError, SettingsError
+from medgauge.utils.types import Finish, Json, JsonValue, Reply
 
 if TYPE_CHECKING:
     from medgauge.models.hf.decoding import RowFinisher, RowSampler
@@ -61,8 +62,11 @@ class TransformersModel(BatchedModel):
         self.concurrency = spec.concurrency or usual
         self._set_limits(limits.WHOLE[self.hardware])
         self._encoding = Lock()
+        # -1 asks vLLM for the longest context that fits. Here no memory is set aside for it.
+        self.max_model_len = max(options.max_model_len or 0, 0)
         optional = self.loader.shaping | {
-            "max_model_len": options.max_model_len,
+            **({} if checkpoint.original_layout else self._read_without_weights()),
+            "max_model_len": self.max_model_len,
             "template": self.template,
             "template_args": family.template_args,
             "stop": family.stop,
@@ -79,29 +83,33 @@ class TransformersModel(BatchedModel):
         self.model: Any = None
         self.running: Any = None
 
+    def _read_without_weights(self) -> dict[str, JsonValue]:
+        """Gives what sets its replies apart from those that an earlier release saved."""
+        self.codec = self._codec(self.loader.processor)
+        saved = saved_settings(self.checkpoint)
+        return {
+            "end_of_turn": self.codec.end_of_turn(end_ids(saved)),
+            "generation_config_ignored": ignored_settings(saved, self.checkpoint),
+        }
+
+    def _codec(self, processor: Any) -> Codec:
+        processor.chat_template = self.template or processor.chat_template
+        if not processor.chat_template:
+            raise SettingsError(
+                f"{self.checkpoint.path} has no chat template. Use an instruction-tuned "
+                "checkpoint, or name its family with --model_name."
+            )
+        return Codec(processor, self.family, self.processor_args)
+
     def load(self) -> None:
         from medgauge.models.hf.running_batch import RunningBatch, can_run
 
         processor, self.model = self.loader.load()
-        processor.chat_template = self.template or processor.chat_template
-        if not processor.chat_template:
-            raise RunStopped(
-                f"{self.checkpoint.path} has no chat template. Use an instruction-tuned "
-                "checkpoint, or name its family with --model_name."
-            )
-        self.codec = Codec(processor, self.family, self.processor_args)
-        if self.takes_images and not self.codec.takes_images:
-            raise RunStopped(
-                f"{self.checkpoint.path} has no image processor that transformers can use. "
-                "Get the whole checkpoint, or serve it and pass --model_name OpenAI."
-            )
-        tokenizer = self.codec.tokenizer
-        ends = self.model.generation_config.eos_token_id
-        self.stop_ids = {*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id}
-        self.stop_ids.update(map(tokenizer.get_vocab().get, self.family.stop))
-        self.stop_ids.discard(None)
+        if self.checkpoint.original_layout:
+            self.codec = self._codec(processor)
+        self.stop_ids = self.codec.stop_ids(end_ids(self.model.generation_config.to_dict()))
         own_limit = getattr(self.model.config.get_text_config(), "max_position_embeddings", None)
-        self.context = min(own_limit or NO_LIMIT, self.options.max_model_len or NO_LIMIT)
+        self.context = min(own_limit or NO_LIMIT, self.max_model_len or NO_LIMIT)
         self.running, self.joins = RunningBatch(self.model), can_run(self.model)
         self._set_limits((limits.JOINING if self.joins else limits.WHOLE)[self.hardware])
         self.cache_budget = NO_LIMIT if self.options.batch_size else limits.cache_tokens(self.model)
@@ -192,7 +200,7 @@ class TransformersModel(BatchedModel):
             if steps < wanted:
                 self.run_batch([call], whole=True)
             else:
-                call.answer(CallFailed("the checkpoint's generation config ended the reply early"))
+                call.answer(CallFailed("the checkpoint's own code ended the reply early"))
         return None
 
     def _join(
@@ -266,24 +274,17 @@ class TransformersModel(BatchedModel):
         from transformers import GenerationMixin
 
         floats: Json = {"dtype": self.model.dtype} if self.takes_images else {}
-        # The checkpoint's own sampling defaults must not apply unasked.
         arguments = {
             **copy(inputs).to(device=self.model.device, **floats),
-            "do_sample": False,
-            "num_beams": 1,
-            "use_cache": True,  # Trainers save it as off.
-            "repetition_penalty": 1.0,
             "max_new_tokens": tokens,
             "eos_token_id": sorted(self.stop_ids),
             "pad_token_id": self.codec.tokenizer.pad_token_id,
             "logits_processor": [sampler],
             "stopping_criteria": [finisher],
         }
-        if self.joins:  # Gemma 3 is saved with another kind.
-            arguments["cache_implementation"] = "dynamic"
         if self.checkpoint.model_type == "janus":
             # Its own `generate` drops the logits processors, and so would never sample.
-            GenerationMixin.generate(self.model, guidance_scale=None, **arguments)
+            GenerationMixin.generate(self.model, **arguments)
         else:
             self.model.generate(**arguments)
 

@@ -1,18 +1,22 @@
 """Loads a checkpoint into transformers, whole or not at all."""
 
+import logging
 import re
 from collections.abc import Collection
+from functools import cached_property
 from pickle import UnpicklingError
 from typing import Any
-
-import torch
 
 from medgauge.models.base import EngineOptions
 from medgauge.models.hf.renaming import renamed, require_renamable, vision_tower
 from medgauge.models.local.checkpoints import Checkpoint, find_adapter
-from medgauge.models.local.devices import choose_device
+from medgauge.models.local.devices import choose_device, has_bfloat16, named
+from medgauge.models.local.generation import keep_only_token_ids
+from medgauge.models.local.processors import read_processor
 from medgauge.utils.errors import RunStopped, SettingsError
 from medgauge.utils.types import Json, JsonValue
+
+log = logging.getLogger(__name__)
 
 SHOWN_WEIGHTS = 5
 PLACEMENT_ARGS = ("device_map", "max_memory", "offload_folder")
@@ -51,8 +55,13 @@ class Loader:
         # As a `device_map`, "auto" spreads the model over the visible GPUs.
         self.device = choose_device(options.device, "auto")
         # A CPU runs 16-bit weights several times slower, and with other answers.
-        saved = checkpoint.config.get("dtype") or checkpoint.config.get("torch_dtype") or "bfloat16"
-        self.dtype = options.dtype or ("float32" if self.device == "cpu" else saved)
+        usual = "float32" if self.device == "cpu" else checkpoint.saved_dtype
+        self.dtype = usual if options.dtype in (None, "auto") else options.dtype
+
+    @cached_property
+    def processor(self) -> Any:
+        """In the authors' own layouts it comes only with the weights, from `load`."""
+        return read_processor(self.checkpoint, trust_remote_code=self.options.trust_remote_code)
 
     @property
     def shaping(self) -> dict[str, JsonValue]:
@@ -80,6 +89,8 @@ class Loader:
                 _apply_adapter(model, self.adapter)
         except (OSError, ValueError, TypeError, ImportError, RuntimeError, *damaged) as error:
             raise RunStopped(f"Could not load {source.path}: {error}") from error
+        where = named(weight.device for weight in model.parameters())
+        log.info("Running %s on %s, in %s.", self.checkpoint.path, where, self.dtype)
         return processor, model
 
     def _standard(self) -> tuple[Any, Any]:
@@ -91,14 +102,12 @@ class Loader:
             # With None in its place, the library would ask on the terminal.
             "trust_remote_code": self.options.trust_remote_code,
         }
-        reader: Any = transformers.AutoProcessor if sees else transformers.AutoTokenizer
-        processor = reader.from_pretrained(path, **source)
         kind = "AutoModelForImageTextToText" if sees else "AutoModelForCausalLM"
         if self._needs_own_code() and kind not in self.checkpoint.config["auto_map"]:
             kind = "AutoModelForCausalLM"
         model, report = self._from_pretrained(getattr(transformers, kind), path, **source)
         _require_whole(path, report["missing_keys"], report["mismatched_keys"])
-        return processor, model
+        return self.processor, model
 
     def _original(self) -> tuple[Any, Any]:
         parts = renamed(self.checkpoint, self.tower)
@@ -123,6 +132,7 @@ class Loader:
             **source,
             **arguments,
         )
+        keep_only_token_ids(model)
         return model, report
 
     def _attention(self) -> Json:
@@ -135,11 +145,9 @@ class Loader:
         # Cross-attention needs a full mask, which flash-attn cannot take.
         if self.checkpoint.cross_attends or not is_flash_attn_2_available():
             return {}
-        gpus = range(torch.cuda.device_count())
-        recent = all(torch.cuda.get_device_capability(gpu) >= (8, 0) for gpu in gpus)
         classes = self.checkpoint.config.get("architectures") or [""]
         able = getattr(getattr(transformers, classes[0], None), "_supports_flash_attn", False)
-        if recent and (able or self.checkpoint.original_layout):
+        if has_bfloat16() and (able or self.checkpoint.original_layout):
             return {"attn_implementation": "flash_attention_2"}
         return {}
 

@@ -19,14 +19,6 @@ from medgauge.utils.types import Json
 TEXT_TYPES = {"llama", "mistral", "qwen2", "qwen3", "gemma3_text"}
 QWEN_VL_TYPES = {"qwen2_vl", "qwen2_5_vl", "qwen3_vl"}
 IMAGE_TYPES = {"gemma3", "idefics3", "internvl", "janus", "llava", "llava_next", "llava_onevision"}
-# The engine overrides these, or applies them itself, or greedy search never reads them.
-HARMLESS_SETTINGS = {
-    *("bos_token_id", "eos_token_id", "pad_token_id", "max_length", "max_new_tokens"),
-    *("do_sample", "num_beams", "temperature", "top_k", "top_p", "repetition_penalty"),
-    *("use_cache", "suppress_tokens", "output_attentions", "output_hidden_states"),
-    *("transformers_version", "_from_model_config"),
-}
-HARMLESS_CACHES = (None, "dynamic", "hybrid")
 # These depend on the longest row in the batch.
 MOVING_ROPES = ("dynamic", "longrope")
 
@@ -34,7 +26,6 @@ MOVING_ROPES = ("dynamic", "longrope")
 def can_run(model: Any) -> bool:
     """Any other model generates whole batches with the library's own loop."""
     kind, text = model.config.model_type, model.config.get_text_config()
-    settings = model.generation_config.to_diff_dict()
     rope = str(getattr(text, "rope_parameters", ""))
     return (
         type(model).__module__.startswith("transformers.models.")
@@ -42,8 +33,6 @@ def can_run(model: Any) -> bool:
         and (kind in QWEN_VL_TYPES or text.model_type in TEXT_TYPES)
         and text._attn_implementation in ("sdpa", "eager", "flash_attention_2")
         and not any(name in rope for name in MOVING_ROPES)
-        and settings.pop("cache_implementation", None) in HARMLESS_CACHES
-        and settings.keys() <= HARMLESS_SETTINGS
     )
 
 

@@ -15,6 +15,7 @@ from medgauge.utils.types import Json
 ADAPTER_CONFIG = "adapter_config.json"
 MODEL_SUFFIXES = {".json", ".safetensors", ".bin", ".model", ".txt", ".jinja", ".py", ".tiktoken"}
 TRAINER_FILES = {"trainer_state.json", "training_args.bin", "optimizer.bin"}
+GGUF_MAGIC = b"GGUF"
 BLOCK = 1 << 16
 BLOCKS = 1024
 
@@ -40,6 +41,10 @@ class Checkpoint:
         return "internvl" if self.model_type == "internvl_chat" else None
 
     @property
+    def saved_dtype(self) -> str:
+        return str(self.config.get("dtype") or self.config.get("torch_dtype") or "bfloat16")
+
+    @property
     def cross_attends(self) -> bool:
         """Whether its text attends to images that are not among its tokens."""
         return self.model_type == "mllama"
@@ -62,7 +67,11 @@ def _find(path: str, config_name: str) -> Checkpoint:
     if folder.is_dir():
         config = _config(folder / config_name)
         return Checkpoint(str(folder), None, _fingerprint(folder), config)
+    if folder.is_file():
+        refuse_gguf(path)
+        raise SettingsError(f"{path} is a file. Name the folder that holds its {config_name}.")
     if path.startswith(("/", ".", "~")) or path.count("/") > 1:
+        refuse_gguf(path)
         raise SettingsError(f"There is no checkpoint folder {path}.")
     is_adapter = config_name == ADAPTER_CONFIG
     file = hub_file(path, config_name, f"--adapter {path}") if is_adapter else _on_hub(path)
@@ -74,8 +83,30 @@ def _on_hub(repo: str) -> Path:
     try:
         return model_config(repo)
     except HubError as error:
+        refuse_gguf(repo)
         hint = "" if "/" in repo else " For a model behind an API, add --model_name OpenAI."
         raise SettingsError(f"{repo} is no local folder. {error}{hint}") from error
+
+
+def refuse_gguf(path: str) -> None:
+    """For a path that gave no checkpoint: a file, a folder, or a name on the hub."""
+    local = Path(path).expanduser()
+    if local.is_file():
+        with local.open("rb") as file:  # Ollama's files have no suffix.
+            found = file.read(len(GGUF_MAGIC)) == GGUF_MAGIC
+        what, source = "is a GGUF file", f"-m {path}"
+    elif local.is_dir():
+        found = bool(files := sorted(local.glob("*.gguf")))
+        what, source = "holds GGUF files", f"-m {files[0]}" if found else ""
+    else:
+        found = "gguf" in path.lower() and not path.startswith(("/", ".", "~"))
+        what, source = "names a GGUF model", "-m FILE.gguf"
+    if found:
+        raise SettingsError(
+            f"{path} {what}, which medgauge does not load itself. Serve it, for example with "
+            f"llama.cpp's `llama-server {source} --port 8080`, and pass --model_name OpenAI "
+            "--base_url http://127.0.0.1:8080/v1 with its name as --model_path."
+        )
 
 
 def hub_file(repo: str, name: str, subject: str) -> Path:
@@ -101,6 +132,7 @@ def _config(file: Path) -> Json:
         raise SettingsError(
             f"{file.parent} is a PEFT adapter. Pass it as --adapter, and its base as --model_path."
         )
+    refuse_gguf(str(file.parent))
     kind = "a PEFT adapter" if file.name == ADAPTER_CONFIG else "a transformers checkpoint"
     raise SettingsError(f"{file.parent} has no {file.name}, so it is not {kind}.")
 

@@ -10,6 +10,7 @@ from typing import Any
 from medgauge.models.base import EngineOptions
 from medgauge.models.families import Family
 from medgauge.models.local.checkpoints import Checkpoint
+from medgauge.models.local.devices import choose_device, has_bfloat16
 from medgauge.utils.errors import SettingsError
 from medgauge.utils.extras import require_extra
 from medgauge.utils.names import did_you_mean
@@ -50,6 +51,8 @@ ONLY_SPEED = {
     "swap_space",
     "tensor_parallel_size",
 }
+NO_FLOAT16 = ("gemma2", "gemma3", "gemma3_text", "glm4", "plamo2")
+"""vLLM refuses it for these architectures, whose activations overflow."""
 QWEN_LEAST_PIXELS = 56 * 56
 LOOPBACK_INTERFACE = "lo0" if sys.platform == "darwin" else "lo"
 # vLLM takes these from the environment alone.
@@ -85,17 +88,14 @@ def check_arguments(given: Mapping[str, Any]) -> None:
 
 
 def engine_arguments(checkpoint: Checkpoint, family: Family, options: EngineOptions) -> Json:
-    import torch
-
-    on_cpu = not torch.cuda.is_available()
+    on_cpu = choose_device(None, "cuda") == "cpu"
     config, given = checkpoint.config, options.engine_args
-    saved_dtype = config.get("dtype") or config.get("torch_dtype") or "bfloat16"
     several = options.tensor_parallel_size > 1 or given.get("pipeline_parallel_size", 1) > 1
     arguments = {
         "model": checkpoint.path,
         "revision": checkpoint.revision,
         "tokenizer_revision": checkpoint.revision,
-        "dtype": options.dtype or ("float32" if on_cpu else saved_dtype),
+        "dtype": options.dtype or ("float32" if on_cpu else _usual_dtype(checkpoint)),
         "trust_remote_code": options.trust_remote_code,
         "max_model_len": options.max_model_len,
         "max_num_seqs": options.batch_size,
@@ -109,6 +109,21 @@ def engine_arguments(checkpoint: Checkpoint, family: Family, options: EngineOpti
         "mm_processor_kwargs": _processor_arguments(config, family, options, on_cpu) or None,
     }
     return {name: value for name, value in arguments.items() if value is not None}
+
+
+def _usual_dtype(checkpoint: Checkpoint) -> str:
+    """Only with `auto` does vLLM fall back from bfloat16, but `auto` also halves float32."""
+    saved = checkpoint.saved_dtype
+    return "auto" if saved == "bfloat16" and not has_bfloat16() else saved
+
+
+def expected_dtype(checkpoint: Checkpoint, asked: str) -> str:
+    """What vLLM makes of `auto`. Replies are saved under it, and looked up before vLLM starts."""
+    if asked != "auto":
+        return asked
+    usable = ["bfloat16"] if has_bfloat16() else []
+    usable += [] if checkpoint.model_type in NO_FLOAT16 else ["float16"]
+    return checkpoint.saved_dtype if checkpoint.saved_dtype in usable else (*usable, "float32")[0]
 
 
 def shaping_arguments(arguments: Json) -> dict[str, JsonValue]:

@@ -15,7 +15,14 @@ from medgauge.models.families import Family, require_fit
 from medgauge.models.hf.chat import OPEN_THOUGHT, PROMPT_TAIL, Codec
 from medgauge.models.local.chats import shaping, texts_and_images
 from medgauge.models.local.checkpoints import find_checkpoint
-from medgauge.models.vllm.arguments import check_arguments, engine_arguments, shaping_arguments
+from medgauge.models.local.generation import end_ids, saved_settings
+from medgauge.models.local.processors import read_processor
+from medgauge.models.vllm.arguments import (
+    check_arguments,
+    engine_arguments,
+    expected_dtype,
+    shaping_arguments,
+)
 from medgauge.utils.errors import CallFailed, RunStopped, SettingsError
 from medgauge.utils.types import Finish, Json, Message, Reply, Request
 
@@ -55,12 +62,25 @@ class VllmModel(Model):
         self.capabilities = ["images"] if self.takes_images else []
         self.arguments = engine_arguments(self.checkpoint, family, spec.options)
         self.concurrency = spec.concurrency or 2 * self.arguments.get("max_num_seqs", DEFAULT_ROWS)
-        chat = {"template": family.template, "args": family.template_args, "stop": family.stop}
+        processor = read_processor(checkpoint, trust_remote_code=spec.options.trust_remote_code)
+        processor.chat_template = family.template or processor.chat_template
+        if not processor.chat_template:
+            raise SettingsError(f"{checkpoint.path} has no chat template.")
+        self.codec = Codec(processor, family, {})
+        configured = end_ids(saved_settings(checkpoint))
+        self._stop_ids = sorted(self.codec.stop_ids(configured))
+        chat = {
+            "template": family.template,
+            "args": family.template_args,
+            "stop": family.stop,
+            "end_of_turn": self.codec.end_of_turn(configured),
+        }
         self.identity = {
             "engine": "vllm",
             "model": self.checkpoint.path,
             "revision": self.checkpoint.fingerprint,
             **shaping_arguments(self.arguments),
+            "dtype": expected_dtype(checkpoint, self.arguments["dtype"]),
             "chat": {name: value for name, value in chat.items() if value} | shaping(family),
         }
         self._started: Future[Any] | None = None
@@ -90,6 +110,9 @@ class VllmModel(Model):
             note = f"the prompt does not fit the model's context of {context} tokens"
             return Reply("", finish="rejected", notes=[note])
         (output,) = result.outputs
+        dtype = str(engine.model_config.dtype).removeprefix("torch.")
+        if dtype != self.identity["dtype"]:
+            notes.append(f"vLLM chose {dtype}, and not {self.identity['dtype']}")
         if output.finish_reason not in FINISHES:
             raise CallFailed(f"vLLM broke off the reply ({output.finish_reason})")
         prompt, finish = result.prompt_token_ids, FINISHES[output.finish_reason]
@@ -164,22 +187,9 @@ class VllmModel(Model):
                 engine.shutdown()
 
     def _load(self) -> Any:
-        from transformers import AutoProcessor, AutoTokenizer
         from vllm.engine.arg_utils import AsyncEngineArgs
         from vllm.v1.engine.async_llm import AsyncLLM
 
-        reader: Any = AutoProcessor if self.takes_images else AutoTokenizer
-        processor = reader.from_pretrained(
-            self.checkpoint.path,
-            revision=self.checkpoint.revision,
-            trust_remote_code=self.arguments["trust_remote_code"],
-        )
-        processor.chat_template = self.family.template or processor.chat_template
-        if not processor.chat_template:
-            raise ValueError("it has no chat template. Use an instruction-tuned checkpoint.")
-        self.codec = Codec(processor, self.family, {})
-        vocabulary = self.codec.tokenizer.get_vocab()
-        self._stop_ids = [vocabulary[token] for token in self.family.stop if token in vocabulary]
         engine = AsyncLLM.from_engine_args(AsyncEngineArgs(**self.arguments))
         self._processes = _started_since(self._others)
         return engine

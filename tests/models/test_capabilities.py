@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 import torch
 
-from medgauge.models.base import ModelSpec
+from medgauge.models.base import EngineOptions, ModelSpec
 from medgauge.models.catalogue import family_of, open_model
 from medgauge.models.custom.file import FileModel
-from medgauge.utils.errors import CallFailed, RunStopped
+from medgauge.utils.errors import CallFailed, RunStopped, SettingsError
 from medgauge.utils.types import Reply, TokenLogprob, Tool, ToolCall, Video, Volume
+from tests.support.tiny_checkpoints import text_model
 from tests.support.tiny_checkpoints_runs import ask, model_at, picture, request
 
 PLAIN = request("a")
@@ -55,7 +56,8 @@ def test_an_api_is_sent_nothing_that_it_would_get_only_in_part(scripted):
 
 
 def test_a_text_checkpoint_refuses_all_but_text_before_it_loads(tmp_path):
-    (tmp_path / "config.json").write_text('{"model_type": "llama"}')
+    text_model(tmp_path)
+    (tmp_path / "model.safetensors").write_bytes(b"")
     for need, error in zip(NEEDING, ask(model_at(tmp_path), *NEEDING.values()), strict=True):
         assert (type(error), need in str(error)) == (CallFailed, True)
 
@@ -106,3 +108,14 @@ def test_a_functions_tool_calls_arrive_as_it_made_them():
 def test_a_function_that_returns_something_else_stops_the_run(result, asked, message):
     error = returning(result, asked)
     assert (type(error), message in str(error)) == (RunStopped, True)
+
+
+def test_an_api_takes_turns_and_refuses_plain_text():
+    def api(chat_template):
+        options = EngineOptions(chat_template=chat_template)
+        spec = ModelSpec("OpenAI", "served", "http://127.0.0.1:9/v1", options=options)
+        return open_model(spec, family_of(spec))
+
+    assert api(True).identity == api(None).identity
+    with pytest.raises(SettingsError, match="cannot honour --chat_template"):
+        api(False)

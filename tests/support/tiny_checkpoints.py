@@ -1,6 +1,7 @@
 """Checkpoints with random weights, small enough to build in a test, in each family's layout."""
 
 import json
+from itertools import pairwise
 
 import torch
 import transformers as hf
@@ -96,6 +97,24 @@ def text_model(folder):
     words = tokenizer("<think>", "</think>", "<|box_start|>", "<|filler|>")
     words.chat_template = template()
     return save(folder, hf.LlamaConfig(**text_config(words)), words, hf.AutoModelForCausalLM)
+
+
+def reciting(folder, words, *chain, **generation):
+    """A Llama that always follows one token of `chain` with the next."""
+    ids, width = words.get_vocab(), len(words) + len(words) % 2
+    shape = {"hidden_size": width, "num_hidden_layers": 1, "num_attention_heads": 1}
+    config = text_config(words, **shape, eos_token_id=words.eos_token_id)
+    model = hf.LlamaForCausalLM(hf.LlamaConfig(**config))
+    with torch.no_grad():
+        for name, weight in model.named_parameters():
+            weight.fill_("norm" in name)
+        model.model.embed_tokens.weight.copy_(torch.eye(len(words), width))
+        for before, after in pairwise(chain):
+            model.lm_head.weight[ids[after], ids[before]] = 1
+    model.save_pretrained(folder)
+    words.save_pretrained(folder)
+    edit_json(folder / "generation_config.json", _from_model_config=False, **generation)
+    return folder
 
 
 def _qwen(folder, config, processor, video, patch, vision, **text):

@@ -100,9 +100,7 @@ def alone(monkeypatch, folder, requests, name=None):
 @pytest.mark.parametrize("kind", sorted(BUILDERS))
 def test_rows_that_end_far_apart_get_what_they_get_alone(tmp_path, monkeypatch, steps, kind):
     BUILDERS[kind](tmp_path)
-    if (settings := tmp_path / "generation_config.json").exists():
-        end = transformers.AutoTokenizer.from_pretrained(tmp_path).eos_token_id
-        tiny_checkpoints.edit_json(settings, _from_model_config=False, suppress_tokens=[end])
+    monkeypatch.setattr(Codec, "stop_ids", lambda codec, configured: {9999})
     name = "LLava_Med" if kind == "original_mistral" else None
     requests = uneven(images=kind not in running_batch.TEXT_TYPES)
     expected = alone(monkeypatch, tmp_path, requests, name)
@@ -186,20 +184,13 @@ def test_the_next_batch_is_encoded_while_this_one_is_generated(text, monkeypatch
 
 
 @pytest.mark.parametrize(
-    ("kind", "config", "generation"),
-    [
-        ("gpt_neox", {}, {}),
-        ("llama", {"rope_parameters": {"rope_type": "dynamic", "factor": 2.0}}, {}),
-        ("llama", {}, {"no_repeat_ngram_size": 2}),
-    ],
+    ("kind", "config"),
+    [("gpt_neox", {}), ("llama", {"rope_parameters": {"rope_type": "dynamic", "factor": 2.0}})],
 )
 def test_what_is_not_proven_stays_with_the_librarys_loop(
-    tmp_path, monkeypatch, steps, kind, config, generation
+    tmp_path, monkeypatch, steps, kind, config
 ):
     text_model(kind, tmp_path, **config)
-    tiny_checkpoints.edit_json(
-        tmp_path / "generation_config.json", _from_model_config=False, **generation
-    )
     requests = [request("Why?", max_new_tokens=limit) for limit in (2, 20)]
     replies = ask(model_at(tmp_path), *requests)
     assert (replies, steps) == (alone(monkeypatch, tmp_path, requests), [])

@@ -1,17 +1,17 @@
 """What the vLLM engine settles or refuses before it loads. None of this needs vLLM."""
 
-import json
 import os
 import sys
 from types import SimpleNamespace
 
 import pytest
+import torch
 import transformers
 
 from medgauge.config.reading import read_settings
 from medgauge.models.vllm import arguments
 from medgauge.planning import participants
-from tests.support import write_questions
+from tests.support import tiny_checkpoints, write_questions
 
 PIXEL_LIMITS = {
     "min_pixels": 3136,
@@ -20,12 +20,10 @@ PIXEL_LIMITS = {
 }
 
 
-@pytest.fixture
-def checkpoint(tmp_path):
-    vision = {"spatial_merge_size": 2}
-    (tmp_path / "model").mkdir()
-    (tmp_path / "model/config.json").write_text(json.dumps({"vision_config": vision}))
-    return tmp_path / "model"
+@pytest.fixture(scope="module")
+def checkpoint(tmp_path_factory):
+    tiny_checkpoints.qwen2_vl(folder := tmp_path_factory.mktemp("model"))
+    return folder
 
 
 @pytest.fixture
@@ -47,7 +45,7 @@ def planned(checkpoint, monkeypatch):
         judge = {"use_llm_judge": True, "judge_model_type": "local", "judge_model": checkpoint}
         settings = read_settings(common | judge | given)
         model, family = participants.tested_model(settings, None)
-        return model, participants.judge_model(settings, family)
+        return model.model, participants.judge_model(settings, family).model
 
     return plan
 
@@ -95,6 +93,8 @@ def test_telemetry_and_the_address_are_set_whatever_the_environment_says(monkeyp
         ({"engine_args": {"quantization": "fp8"}}, {"quantization": "fp8"}, True),
         ({"dtype": "float16"}, {"dtype": "float16"}, True),
         ({"max_model_len": 99}, {"max_model_len": 99}, True),
+        ({"max_model_len": -1}, {"max_model_len": -1}, True),
+        ({"dtype": "auto"}, {"dtype": "auto"}, True),
         ({"max_pixels": 9999}, {"mm_processor_kwargs": PIXEL_LIMITS}, True),
         ({"trust_remote_code": True}, {"trust_remote_code": True}, True),
     ],
@@ -120,3 +120,34 @@ def test_the_size_that_a_qwen_model_sees_follows_its_processor(planned, max_pixe
     processor = SimpleNamespace(image_processor=transformers.Qwen2VLImageProcessor())
     model.codec = SimpleNamespace(processor=processor)
     assert model._seen_size((570, 285)) == seen
+
+
+@pytest.mark.parametrize(
+    ("capability", "config", "asked", "sent", "recorded"),
+    [
+        ((8, 0), {"dtype": "bfloat16"}, None, "bfloat16", "bfloat16"),
+        ((7, 5), {"dtype": "bfloat16"}, None, "auto", "float16"),
+        ((7, 5), {"dtype": "bfloat16", "model_type": "gemma2"}, None, "auto", "float32"),
+        ((7, 5), {"dtype": "float32"}, None, "float32", "float32"),
+        ((8, 0), {"dtype": "float32"}, "auto", "auto", "bfloat16"),
+        ((8, 0), {"dtype": "float16"}, "auto", "auto", "float16"),
+    ],
+)
+def test_a_gpu_without_bfloat16_gets_auto_and_the_outcome_is_recorded(
+    planned, tmp_path, monkeypatch, capability, config, asked, sent, recorded
+):
+    tiny_checkpoints.text_model(tmp_path)
+    tiny_checkpoints.edit_json(tmp_path / "config.json", **config)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda gpu: capability)
+    model, _ = planned(model_path=tmp_path, **({"dtype": asked} if asked else {}))
+    assert (model.arguments["dtype"], model.identity["dtype"]) == (sent, recorded)
+
+
+def test_vllm_stops_where_the_template_closes_a_turn(planned, tmp_path):
+    words = tiny_checkpoints.tokenizer("<|done|>")
+    words.chat_template = "{% for m in messages %}{{ m.content }}<|done|>{% endfor %}"
+    model, judge = planned(model_path=tiny_checkpoints.reciting(tmp_path, words))
+    assert words.convert_ids_to_tokens(model._stop_ids) == ["<|endoftext|>", "<|done|>"]
+    assert (model.identity["chat"], judge.identity["chat"]) == ({"end_of_turn": "<|done|>"}, {})
