@@ -28,7 +28,9 @@ def parser() -> Parser:
 def main(arguments: Sequence[str]) -> int:
     finished = evaluate(parser().values(arguments))
     if not finished.complete:
-        terminal.error(f"The run is incomplete. {RESUME if finished.rerun_may_help else MEND_FIRST}")
+        terminal.error(
+            f"The run is incomplete. {RESUME if finished.rerun_may_help else MEND_FIRST}"
+        )
     if finished.unavailable:
         terminal.error(left_out(finished))
         return BAD_INPUT
