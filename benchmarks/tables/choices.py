@@ -175,8 +175,8 @@ def _listings(text: str, *, whole: bool) -> Iterator[Listing]:
             styles.setdefault((alphabet, mark["open"], mark["close"]), []).append(mark)
         for style in sorted(styles, key=lambda style: (ALPHABETS.index(style[0]), not style[2])):
             marks = styles[style] if pattern is AT_LINE_START else _without_species(styles[style])
-            marks = _last_run(marks, style[0])
-            if marks and (listing := _listing(text, marks, style[0], whole=whole)):
+            run = _last_run(marks, style[0])
+            if run and (listing := _listing(text, run, style[0], whole=whole)):
                 yield listing
 
 

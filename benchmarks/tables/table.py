@@ -21,6 +21,7 @@ from medgauge.benchmarks.tables.items import Item, is_letter
 from medgauge.benchmarks.tables.layouts import image_folder, share_images, unnested
 from medgauge.benchmarks.tables.pictures import spooled
 from medgauge.benchmarks.tables.survey import Survey
+from medgauge.benchmarks.tables.turns import Speaker
 from medgauge.metrics.scores import Metric
 from medgauge.utils.errors import DataError
 from medgauge.utils.io.spool import Spool
@@ -133,7 +134,7 @@ class OwnTable(Questions):
         """A chat's earlier turns go first, each with the images whose places it marks."""
         if not (history := sample.data.get("history")):
             return super().messages(sample, prompt)
-        speakers = [*(speaker for speaker, _ in history), "user"]
+        speakers: list[Speaker] = [*(speaker for speaker, _ in history), "user"]
         texts = [*(text for _, text in history), prompt]
         opening = speakers.index("user")
         turns: list[list[Part]] = [[text] for text in texts[:opening]] + [[]]

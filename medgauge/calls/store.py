@@ -21,6 +21,8 @@ MOST_READERS = 64
 NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 DAMAGED = (ValueError, KeyError, TypeError, OverflowError, RecursionError)
 REPLY_FIELDS = [field.name for field in fields(Reply)]
+RARE_FIELDS = ("tool_calls", "logprobs", "loglikelihoods")
+"""Saved only where a reply has them."""
 
 
 class _Entry(NamedTuple):
@@ -31,7 +33,8 @@ class _Entry(NamedTuple):
 
 def _reply(**saved: Any) -> Reply:
     for name, kind in (("tool_calls", ToolCall), ("logprobs", TokenLogprob)):
-        saved[name] = tuple(kind(**each) for each in saved.get(name, ()))
+        if name in saved:
+            saved[name] = tuple(kind(**each) for each in saved[name])
     return Reply(**saved)
 
 
@@ -93,6 +96,7 @@ class CallStore:
     ) -> Reply:
         """Returns the reply that counts, which is the first usable one saved under the key."""
         said = {name: getattr(reply, name) for name in REPLY_FIELDS}
+        said = {name: value for name, value in said.items() if value or name not in RARE_FIELDS}
         entry = {"key": key, "time": time.time_ns(), "usable": usable, **about, "reply": said}
         place = self._append(json.dumps(entry, default=asdict).encode() + b"\n")
         if usable and self._places.setdefault(key, place) != place:

@@ -56,7 +56,7 @@ class _Loader(yaml.SafeLoader):
 
     values = depth = 0
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         self.values += 1
         self.depth += 1
         if problem := _excess(self.values, 0, self.depth):
@@ -164,7 +164,8 @@ class _Values:
             if name in own:
                 self._refuse(key, f"it sets {name[:60]} twice. Keep one.")
             own[name] = key.value, value
-            if key.end_mark.buffer[key.end_mark.index] == "}":  # As in `choice: {question}`.
+            end = key.end_mark
+            if end.buffer and end.buffer[end.index] == "}":  # As in `choice: {question}`.
                 self._refuse(key, "a text that starts with { must be in 'single quotes'.")
         return merged | own
 

@@ -53,9 +53,10 @@ class Parameters:
         elif not self.has_own_limit:
             # The older name comes first: a server that does not know the newer one ignores it.
             name = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
-            body[name] = min(sampling.max_new_tokens, self._most_tokens or sampling.max_new_tokens)
-            if body[name] < sampling.max_new_tokens:
-                notes.append(f"the endpoint allows a reply only {body[name]} tokens")
+            limit = min(sampling.max_new_tokens, self._most_tokens or sampling.max_new_tokens)
+            body[name] = limit
+            if limit < sampling.max_new_tokens:
+                notes.append(f"the endpoint allows a reply only {limit} tokens")
         return body | dict(self.extra), notes
 
     def learn(self, error: ApiError, body: Json) -> bool:

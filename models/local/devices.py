@@ -70,10 +70,10 @@ def _has_nvidia_gpu() -> bool:
 def _why_no_gpu() -> str:
     import torch
 
-    if not torch.backends.cuda.is_built():  # type: ignore[no-untyped-call]
+    if not torch.backends.cuda.is_built():
         return f"PyTorch {torch.__version__} was built without CUDA"
     try:
-        torch.cuda.init()  # type: ignore[no-untyped-call]
+        torch.cuda.init()
     except RuntimeError as error:
         return str(error).partition("\n")[0].rstrip(".")
     return "CUDA found no device"

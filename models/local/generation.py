@@ -27,7 +27,8 @@ def saved_settings(checkpoint: Checkpoint) -> Json:
     from transformers import GenerationConfig
 
     try:
-        saved = GenerationConfig.from_pretrained(checkpoint.path, revision=checkpoint.revision)
+        revision = checkpoint.revision or "main"
+        saved = GenerationConfig.from_pretrained(checkpoint.path, revision=revision)
     except OSError:  # Older checkpoints keep them in config.json, where the library looks next.
         return checkpoint.config
     except UNREADABLE as error:

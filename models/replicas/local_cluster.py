@@ -18,7 +18,10 @@ from medgauge.models.replicas.child_process import Child, pipe_to_parent
 from medgauge.utils.errors import RunStopped
 
 HOST = "127.0.0.1"
-NO_PAGES = {"distributed.scheduler.http.routes": [], "distributed.worker.http.routes": []}
+NO_PAGES: dict[str, list[str]] = {
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+}
 
 
 class LocalWorkers(Child):
