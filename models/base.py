@@ -65,6 +65,8 @@ class Model(ABC):
     """What it can do beyond text. It is sent no request that needs anything else."""
     holds_weights: bool = False
     """Whether it runs in this machine's memory, which also makes its greedy replies repeat."""
+    plain_text: bool = False
+    """Whether it continues a text, with no chat template. Each request is then one user turn."""
     remote_host: str | None = None
     """Where requests go, if they leave this machine."""
 

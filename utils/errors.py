@@ -62,6 +62,10 @@ class RunStopped(MedgaugeError):
         """Whether the cause lies outside the command, as an outage does."""
 
 
+class Unsupported(RunStopped):
+    """The first call showed that the model cannot be asked in this way. It is a wrong setting."""
+
+
 def list_problems(heading: str, problems: Sequence[str]) -> str:
     """One message for many problems, so that the user mends them in one go."""
     if len(problems) == 1:

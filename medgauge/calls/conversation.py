@@ -9,6 +9,7 @@ from functools import partial
 from medgauge.calls.asking import Asking, Turns
 from medgauge.calls.caller import Caller, NotSaved
 from medgauge.calls.images import within_pixels
+from medgauge.models.local.plain_text import as_plain_text
 from medgauge.utils.errors import CallFailed, ImageError, RunStopped, SettingsError
 from medgauge.utils.io.hashing import digest
 from medgauge.utils.names import did_you_mean
@@ -161,8 +162,11 @@ class RoleChat:
         top_logprobs: int = 0,
         fresh: bool = True,
         formerly: Sequence[Message] = (),
+        stop: Sequence[str] = (),
     ) -> Reply:
-        request = self._request(messages, choices=choices, tools=tools, top_logprobs=top_logprobs)
+        request = self._request(
+            messages, choices=choices, tools=tools, top_logprobs=top_logprobs, stop=stop
+        )
         if formerly:
             formerly = self._request(tuple(formerly)).messages
         send = self.conversation.send
@@ -183,17 +187,21 @@ class RoleChat:
         tools: Sequence[Tool] = (),
         continuations: Sequence[str] = (),
         top_logprobs: int = 0,
+        stop: Sequence[str] = (),
     ) -> Request:
         item = self.conversation
-        return Request(
-            _with_system(messages, item.callers[self.name].system_prompt),
+        caller = item.callers[self.name]
+        request = Request(
+            _with_system(messages, caller.system_prompt),
             item.sampling[self.name],
             choices or {},
             tuple(tools),
             tuple(continuations),
             top_logprobs,
             item.sample_id,
+            tuple(stop),
         )
+        return as_plain_text(request) if caller.limiter.model.plain_text else request
 
 
 def _with_system(messages: tuple[Message, ...], prompt: str | None) -> tuple[Message, ...]:

@@ -144,6 +144,8 @@ class Request:
     """How many of the likeliest tokens to report at each place of the reply."""
     id: str = ""
     """Of the item."""
+    stop: tuple[str, ...] = ()
+    """The reply ends before the first of these texts that follows anything but white space."""
 
     @property
     def images(self) -> list[Image]:
@@ -215,6 +217,7 @@ class Chat(Protocol):
         top_logprobs: int = 0,
         fresh: bool = True,
         formerly: Sequence[Message] = (),
+        stop: Sequence[str] = (),
     ) -> Reply:
         """Raises CallFailed when no reply comes, or none that passes `check`.
 
