@@ -4,7 +4,8 @@ from medgauge.benchmarks.kinds.base import Benchmark, Comparison
 from medgauge.benchmarks.kinds.grounding import Grounding
 from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.own_file import OwnFile
-from medgauge.benchmarks.kinds.questions import MultipleChoice, QuestionOptions, ShortAnswer
+from medgauge.benchmarks.kinds.question_options import QuestionOptions
+from medgauge.benchmarks.kinds.questions import MultipleChoice, ShortAnswer
 from medgauge.benchmarks.kinds.rubric import Rubric, conversation
 from medgauge.benchmarks.kinds.transcripts import dialogue
 from medgauge.benchmarks.milu.slides import Slides
@@ -35,10 +36,11 @@ from medgauge.utils.types import (
 from medgauge.utils.types.rows import Row
 from medgauge.utils.types.samples import Sample
 from medgauge.utils.types.shareable import Shareable
-from medgauge.utils.types.views import Dialogue, Mark, Picture, Table, TableRow, Text, View
+from medgauge.utils.types.views import Chart, Dialogue, Mark, Picture, Table, TableRow, Text, View
 
 __all__ = [
     "Benchmark",
+    "Chart",
     "Chat",
     "Comparison",
     "DataError",

@@ -35,6 +35,8 @@ def evaluate(
         finished = command.evaluate({"eval_datasets": eval_datasets, **settings}, model)
     if finished.errors:
         raise finished.errors[0]
+    if finished.unsupported:
+        raise finished.unsupported
     if finished.unavailable:
         raise DataUnavailable(command.left_out(finished))
     return {**finished.metrics, **{name: f.as_json() for name, f in finished.forecasts.items()}}

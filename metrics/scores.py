@@ -89,7 +89,7 @@ class Jackknife:
     """Each item's 0 or 1, where each is one such outcome and none shares a cluster."""
 
 
-def _cluster(record: Record) -> tuple[str, str]:
+def cluster_of(record: Record) -> tuple[str, str]:
     # Two fields, so that an item is not taken into a group that happens to bear its id.
     return (record["group"], "") if record["group"] else ("", record["id"])
 
@@ -111,6 +111,8 @@ class Metric(ABC):
     higher_is_better: bool = True
     description: str = ""
     """One sentence that tells a reader what the score is."""
+    of_one_repeat: bool = True
+    """Whether a single repeat's rows give it a meaning."""
 
     @abstractmethod
     def value(self, records: Sequence[Record]) -> float | None:
@@ -159,10 +161,10 @@ class Metric(ABC):
         import numpy as np
 
         rows = self._ordered(records)
-        names = sorted({_cluster(row) for row in rows})
+        names = sorted({cluster_of(row) for row in rows})
         folds = min(len(names), MAX_FOLDS)
         fold_of = {name: index % folds for index, name in enumerate(names)}
-        placed = [(fold_of[_cluster(row)], row) for row in rows]
+        placed = [(fold_of[cluster_of(row)], row) for row in rows]
         rests = ([row for fold, row in placed if fold != out] for out in range(folds))
         left_out = np.array([self.value(rest) if rest else None for rest in rests], dtype=float)
         value = self.value(rows) if rows else None

@@ -67,6 +67,8 @@ class Model(ABC):
     """Whether it runs in this machine's memory, which also makes its greedy replies repeat."""
     plain_text: bool = False
     """Whether it continues a text, with no chat template. Each request is then one user turn."""
+    answers_by_id: bool = False
+    """Whether its replies exist already, so that no image is read and no reply saved."""
     remote_host: str | None = None
     """Where requests go, if they leave this machine."""
 

@@ -16,6 +16,7 @@ class PathVqa(ShortAnswer):
     name = "PATH_VQA"
     source = Hub("flaviagiammarino/path-vqa", "data/test-*.parquet", pin=PIN)
     layouts = [AUTHORS_FILE, f"pvqa/{AUTHORS_FILE}"]
+    example_files = ["data/validation-*.parquet"]
     size = 6719
     licence = "MIT; the images and captions stay their owners'"
     citation = "He et al. 2020, arXiv:2003.10286"

@@ -12,6 +12,7 @@ class Slake(ShortAnswer):
     name = "SLAKE"
     source = Hub("BoKelvin/SLAKE", "test.json", also=["imgs.zip"])
     layouts = ["Slake1.0/test.json"]
+    example_files = ["train.json", "Slake1.0/train.json"]
     size = 2094
     variants = {"en": 1061, "zh": 1033}
     licence = "CC BY 4.0"

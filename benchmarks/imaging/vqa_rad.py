@@ -22,6 +22,7 @@ class VqaRad(ShortAnswer):
     name = "VQA_RAD"
     source: Source = Hub("flaviagiammarino/vqa-rad", "data/test-*.parquet", pin=PIN)
     layouts = [OFFICIAL_FILE]
+    example_files = ["data/train-*.parquet", OFFICIAL_FILE]
     size = 451
     variants = {"official": 451}
     licence = "CC0 1.0"
@@ -41,7 +42,7 @@ class VqaRad(ShortAnswer):
         if "phrase_type" not in row:
             image = as_image(row["image"])
             return Sample(row["question"], answer=row["answer"], images=[image], group=image.name)
-        if not row["phrase_type"].startswith("test_"):
+        if row["phrase_type"].startswith("test_") == self.reads_examples:
             return None
         return Sample(
             row["question"],

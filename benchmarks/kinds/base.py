@@ -14,6 +14,7 @@ from medgauge.benchmarks.kinds.transcripts import usual_view
 from medgauge.metrics.answers import normalise
 from medgauge.metrics.scores import Metric
 from medgauge.metrics.stats.summary import Summary, summarise
+from medgauge.metrics.stats.votes import ALL_CORRECT, has_repeated_verdicts
 from medgauge.utils.errors import DataUnavailable
 from medgauge.utils.io.downloads import Local, Source
 from medgauge.utils.media import Image
@@ -87,6 +88,10 @@ class Benchmark(ABC):
     """Whether the data must stay on this machine."""
     shareable_tags: Collection[str] = ()
     """The tags whose values tell nothing of restricted data, so their breakdowns can be shared."""
+    example_files: Sequence[str] = ()
+    """Glob patterns of its training rows, tried in order. Only the first is downloaded."""
+    example_tag: str = ""
+    """A tag each of whose values has examples of its own, which are the first in the files."""
     version: int = 1
     """Raised whenever the same replies can get another score."""
     options: Options
@@ -111,6 +116,8 @@ class Benchmark(ABC):
     folder: Path
     """Where the files are. It is set before `rows` is called."""
     is_demo: bool = False
+    reads_examples: bool = False
+    """Whether this copy of the loader reads `example_files`."""
 
     def __init__(self, options: Options) -> None:
         wanted = self.options_type()
@@ -130,9 +137,9 @@ class Benchmark(ABC):
                 return declared
         return Options
 
-    @classmethod
-    def reads_whole_rows(cls) -> bool:
+    def reads_whole_rows(self) -> bool:
         """`brief_rows` cannot vouch for a method that a subclass has written since."""
+        cls = type(self)
         if cls.score_together is not Benchmark.score_together:  # It writes to the rows.
             return True
         for base in cls.__mro__:
@@ -179,6 +186,9 @@ class Benchmark(ABC):
         """The sample as it will be run. Raises DataError for one that cannot be scored."""
         return sample
 
+    def check_items(self, samples: Sequence[Sample]) -> None:  # noqa: B027
+        """Raises SettingsError if the options do not fit these items."""
+
     def missing_images_help(self) -> str:
         """What to tell a user who has the rows but not the images."""
         return ""
@@ -199,6 +209,14 @@ class Benchmark(ABC):
 
     def images_cut(self, sample: Sample) -> int:
         return len(sample.images) - len(sample.images[: self.options.max_images])
+
+    def opening(self, sample: Sample) -> Sequence[Message]:
+        """Turns that go before each of the item's requests, and before any worked examples."""
+        return ()
+
+    def worked_example(self, sample: Sample) -> Sequence[Message]:
+        """The turns in which the sample is asked and answered. Without any, no --num_fewshot."""
+        return ()
 
     @abstractmethod
     async def solve(self, sample: Sample, model: Chat) -> Replies:
@@ -231,7 +249,13 @@ class Benchmark(ABC):
 
     def reduce(self, records: Sequence[Record]) -> Summary:
         """The content of metrics.json. Its `notes` and `warnings` are shown with the scores."""
-        return summarise(records, self.metrics(), self.medevalkit_keys)
+        metrics = {**self.metrics()}
+        metrics |= {n: m for n, m in self.further_metrics(records).items() if n not in metrics}
+        return summarise(records, metrics, self.medevalkit_keys)
+
+    def further_metrics(self, records: Sequence[Record]) -> Mapping[str, Metric]:
+        """Scores that follow from how the items were asked."""
+        return ALL_CORRECT if has_repeated_verdicts(records) else {}
 
     def exports(self, records: Sequence[Record]) -> Mapping[str, object]:
         """Further JSON files for the result folder, by relative path."""

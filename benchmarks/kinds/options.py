@@ -1,6 +1,6 @@
 """The settings that a benchmark may read."""
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 
 class Options(BaseModel):
@@ -21,6 +21,8 @@ class Options(BaseModel):
     variant: str = ""
     reasoning: bool = False
     max_images: int | None = None
+    plain_text: bool = Field(default=False, exclude=True)
+    """Whether the model continues the prompt as a text. The result's prompts already show it."""
 
     def check(self, *, has_judge: bool) -> None:
         """Raises SettingsError for a value that the rest of the command cannot honour."""

@@ -8,10 +8,10 @@ from pathlib import Path
 from pydantic import Field
 
 from medgauge.benchmarks.kinds.options import Options
+from medgauge.benchmarks.kinds.question_options import QuestionOptions
 from medgauge.benchmarks.kinds.questions import (
     ACCURACY,
     SHORT_ANSWER_SCORES,
-    QuestionOptions,
     Questions,
 )
 from medgauge.benchmarks.tables.cells import is_blank, text_of
@@ -52,7 +52,6 @@ class TableOptions(QuestionOptions):
 class OwnTable(Questions):
     """Questions from a table of the user's own."""
 
-    version = 2
     options: TableOptions
     brief_rows = True
 

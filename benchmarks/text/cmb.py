@@ -30,6 +30,7 @@ class Cmb(Exam):
     name = "CMB"
     source = Hub(REPO, f"CMB-Exam/CMB-test/{TEST_FILE}", pin=PIN)
     layouts = [f"**/{TEST_FILE}", *split_files("test")]
+    example_files = [f"CMB-Exam/CMB-val/{VAL_FILE}", f"**/{VAL_FILE}"]
     archives = ["CMB.zip", "data/CMB.zip"]
     size = 10010
     variants = {"all": 11200, "val": 280}
@@ -40,7 +41,7 @@ class Cmb(Exam):
         super().__init__(options)
         if self.variant == "val":
             self.source = Hub(REPO, f"CMB-Exam/CMB-val/{VAL_FILE}", pin=PIN)
-            self.layouts = [f"**/{VAL_FILE}"]
+            self.layouts, self.example_files = [f"**/{VAL_FILE}"], []
 
     def sample(self, row: Row) -> Sample | None:
         form = FORMS.get(row["question_type"])

@@ -6,6 +6,7 @@ from medgauge.benchmarks.text.exam import Exam, split_files
 
 ARCHIVE = "cmmlu_v1_0_1.zip"
 SUBJECT_FILES = "test/[!.]*.csv"
+SPLITS = ("test", "dev")
 SEVEN = (
     "anatomy",
     "clinical_knowledge",
@@ -25,6 +26,8 @@ class Cmmlu(Exam):
     source = Hub("haonan-li/cmmlu", SUBJECT_FILES, also=[ARCHIVE])
     # MedEvalKit expects the test rows of all subjects as one split that is called `train`.
     layouts = [SUBJECT_FILES, f"*/{SUBJECT_FILES}", *split_files("train")]
+    example_files = ["dev/[!.]*.csv", "*/dev/[!.]*.csv"]
+    example_tag = "subject"
     archives = [ARCHIVE]
     lone_table_split = "train"
     size = 1333
@@ -33,10 +36,10 @@ class Cmmlu(Exam):
     citation = "Li et al. 2023, arXiv:2306.09212"
 
     def read(self, files: Sequence[Path]) -> Iterator[Row]:
-        return super().read([f for f in files if f.parent.name != "test" or f.stem in EIGHT])
+        return super().read([f for f in files if f.parent.name not in SPLITS or f.stem in EIGHT])
 
     def sample(self, row: Row) -> Sample | None:
-        if row.file.parent.name == "test":
+        if row.file.parent.name in SPLITS:
             subject, question, answer = row.file.stem, row["Question"], row["Answer"]
         else:
             subject, question, answer = row["task"], row["question"], row["answer"]

@@ -50,7 +50,7 @@ class Exam(MultipleChoice):
         patterns = [f"{folder}[!.]{table}" for folder in ("", "data/") for table in TABLES]
         found = [file for pattern in patterns for file in self.folder.glob(pattern)]
         tables = [file for file in found if not file.name.startswith("dataset_info")]
-        if not self.lone_table_split or len(tables) != 1:
+        if self.reads_examples or not self.lone_table_split or len(tables) != 1:
             return []
         named = set(_SPLIT_WORD.findall(tables[0].name.lower()))
         return tables if named <= {self.lone_table_split} else []

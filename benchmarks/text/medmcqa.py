@@ -15,6 +15,7 @@ class MedMCQA(MultipleChoice):
     name = "MedMCQA"
     source = Hub("openlifescienceai/medmcqa", "data/validation-*.parquet", pin=PIN)
     layouts = ["validation-*.parquet", "dev.json", "data/dev.json"]
+    example_files = ["data/train-*.parquet", "train-*.parquet", "train.json", "data/train.json"]
     split = "validation"
     size = 4183
     variants = {"single": 2816}
@@ -27,10 +28,12 @@ class MedMCQA(MultipleChoice):
         letters = HUB_LETTERS if row.file.suffix == ".parquet" else AUTHORS_LETTERS
         if row["cop"] not in letters:
             raise DataError(f"cop is {row['cop']!r}, and this format has {list(letters)}")
+        options = [row[f"op{letter}"] for letter in "abcd"]
         return Sample(
             row["question"],
-            options=[row[f"op{letter}"] for letter in "abcd"],
+            options=options,
             answer=letters[row["cop"]],
             id=row["id"],
             tags={"subject_name": row["subject_name"]},
+            untrimmed=[row["question"], *options],
         )

@@ -10,10 +10,17 @@ class MedQA(MultipleChoice):
     aliases = ["MedQA"]
     source = Hub("GBaker/MedQA-USMLE-4-options", "phrases_no_exclude_test.jsonl", pin=PIN)
     layouts = ["**/US/4_options/phrases_no_exclude_test.jsonl"]
+    example_files = ["phrases_no_exclude_train.jsonl", "**/US/4_options/*_train.jsonl"]
     size = 1273
     licence = "MIT"
     citation = "Jin et al. 2020, arXiv:2009.13081"
 
     def sample(self, row: Row) -> Sample:
-        tags = {"step": row.get("meta_info")}
-        return Sample(row["question"], options=row["options"], answer=row["answer_idx"], tags=tags)
+        question, options = row["question"], row["options"]
+        return Sample(
+            question,
+            options=options,
+            answer=row["answer_idx"],
+            tags={"step": row.get("meta_info")},
+            untrimmed=[question, *(options.values() if isinstance(options, dict) else options)],
+        )

@@ -43,6 +43,7 @@ class MedXpertQAText(MedXpertQA):
     name = "MedXpertQA-Text"
     source = Hub(REPO, "Text/test.jsonl", pin=PIN)
     layouts = ["**/medxpertqa_text_input.jsonl", "**/medxpertqa_sampled_text_input.jsonl*"]
+    example_files = ["Text/dev.jsonl"]
     size = 2450
 
 
@@ -53,6 +54,7 @@ class MedXpertQAMultimodal(MedXpertQA):
     aliases = ["MedXpertQA-Multimodal"]
     source = Hub(REPO, "MM/test.jsonl", also=["images.zip"], pin=PIN)
     layouts = ["**/medxpertqa_mm_input.jsonl"]
+    example_files = ["MM/dev.jsonl"]
     size = 2000
 
     def images(self, row: Row) -> list[Image]:

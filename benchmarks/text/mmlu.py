@@ -28,6 +28,14 @@ class Mmlu(Exam):
     # The config `all` repeats the rows of the subjects' own configs.
     source = Hub("cais/mmlu", "all/test-*.parquet", pin=PIN)
     layouts = ["*/test-*.parquet", "test/[!.]*_test.csv", "data/test/[!.]*_test.csv"]
+    example_files = [
+        "all/dev-*.parquet",
+        "*/dev-*.parquet",
+        "dev/[!.]*_dev.csv",
+        "data/dev/[!.]*_dev.csv",
+    ]
+    example_tag = "subject"
+    optional_fields = ["subject"]
     archives = ["data.tar"]
     licence = "MIT"
     citation = "Hendrycks et al. 2021, arXiv:2009.03300"
@@ -49,7 +57,12 @@ class Mmlu(Exam):
             options, answer, subject = row["choices"], LETTERS[row["answer"]], row["subject"]
         else:
             raise DataError(f"the answer is {row['answer']!r}, not a number from 0 to 3")
-        return Sample(row["question"], options=options, answer=answer, tags={"subject": subject})
+        tags = {"subject": subject}
+        return Sample(row["question"], options=options, answer=answer, tags=tags, untrimmed=options)
+
+    def prompt_fields(self, sample: Sample) -> dict[str, str]:
+        subject = sample.tags.get("subject", "").replace("_", " ")
+        return super().prompt_fields(sample) | {"subject": subject}
 
 
 class MmluAll(Mmlu):
@@ -77,4 +90,4 @@ class MmluMedical(Mmlu):
 
 
 def _subject(file: Path) -> str:
-    return file.stem.removesuffix("_test")
+    return file.stem.removesuffix("_test").removesuffix("_dev")

@@ -25,12 +25,16 @@ class PubMedQA(MultipleChoice):
     name = "PubMedQA"
     source = Hub("openlifescienceai/pubmedqa", HUB_FILES[0], also=HUB_FILES, pin=PIN)
     layouts = [*HUB_FILES[1:], AUTHORS_FILE, f"data/{AUTHORS_FILE}"]
+    example_files = [*split_files("train"), AUTHORS_FILE, f"data/{AUTHORS_FILE}"]
+    optional_fields = ["abstract"]
     size = 500
     licence = "MIT"
     citation = "Jin et al. 2019, arXiv:1909.06146"
 
     def read(self, files: Sequence[Path]) -> Iterator[Row]:
-        return _authors_rows(files[0]) if files[0].name == AUTHORS_FILE else super().read(files)
+        if files[0].name != AUTHORS_FILE:
+            return super().read(files)
+        return _authors_rows(files[0], test=not self.reads_examples)
 
     def sample(self, row: Row) -> Sample:
         if "QUESTION" in row:
@@ -42,11 +46,18 @@ class PubMedQA(MultipleChoice):
         text = "\n".join([*data["Context"], data["Question"]])
         return Sample(text, options=OPTIONS, answer=data["Correct Option"])
 
+    def prompt_fields(self, sample: Sample) -> dict[str, str]:
+        """{question} holds the abstract too, unless the prompt has a place for that."""
+        fields = super().prompt_fields(sample)
+        if "{abstract}" in self.prompts["choice"]:
+            fields["abstract"], _, fields["question"] = sample.question.rpartition("\n")
+        return fields
+
     def metrics(self) -> Mapping[str, Metric]:
         return {**super().metrics(), **macro_scores(list(OPTIONS))}
 
 
-def _authors_rows(file: Path) -> Iterator[Row]:
+def _authors_rows(file: Path, *, test: bool) -> Iterator[Row]:
     if not file.with_name(TEST_IDS).exists():
         raise DataUnavailable(
             f"only half of {file} is the test set. Put {TEST_IDS} beside it, from data/ of "
@@ -54,5 +65,5 @@ def _authors_rows(file: Path) -> Iterator[Row]:
         )
     test_ids = read_json(file.with_name(TEST_IDS))
     for number, (pmid, entry) in enumerate(read_json(file).items(), 1):
-        if pmid in test_ids:
+        if (pmid in test_ids) == test:
             yield Row(entry, file, number)

@@ -46,6 +46,8 @@ class Conversation:
     repeat: int
     former_ids: Sequence[str] = ()
     """Under which an earlier release saved the item's replies."""
+    opening: Sequence[Message] = ()
+    """Goes before each request to the tested model."""
     unanswered: bool = False
     """Whether the item's replies are known to be cut off before an answer."""
     could_write_on: bool = False
@@ -99,6 +101,8 @@ class Conversation:
         self, role: str, whole: Request, check: Check | None, fresh: bool, formerly: Turns
     ) -> Reply:
         caller, request = self.callers[role], whole
+        if caller.limiter.model.answers_by_id:
+            return await caller.limiter.model.generate(request)
         if caller.max_pixels and whole.images:
             request = await asyncio.to_thread(within_pixels, whole, caller.max_pixels)
         # Repeats that give the same answer share one verdict.
@@ -191,6 +195,8 @@ class RoleChat:
     ) -> Request:
         item = self.conversation
         caller = item.callers[self.name]
+        if item.opening and self.name == MODEL:
+            messages = _one_system_turn((*item.opening, *messages))
         request = Request(
             _with_system(messages, caller.system_prompt),
             item.sampling[self.name],
@@ -202,6 +208,13 @@ class RoleChat:
             tuple(stop),
         )
         return as_plain_text(request) if caller.limiter.model.plain_text else request
+
+
+def _one_system_turn(messages: Turns) -> Turns:
+    """An item and each of its examples may bring one, and chat templates take only the first."""
+    texts = dict.fromkeys(message.text for message in messages if message.role == "system")
+    others = tuple(message for message in messages if message.role != "system")
+    return (system("\n\n".join(texts)), *others) if texts else others
 
 
 def _with_system(messages: tuple[Message, ...], prompt: str | None) -> tuple[Message, ...]:

@@ -15,6 +15,7 @@ from medgauge.utils.errors import (
     Throttled,
     TransientError,
     Unreachable,
+    Unsupported,
 )
 from medgauge.utils.types import Reply, Request
 
@@ -41,6 +42,7 @@ class Stop:
         self.reason: str | None = None
         self.rerun_may_help = False
         """Whether the same command may get further: past the stop, or else with a failed call."""
+        self.unsupported: Unsupported | None = None
         self._announce = announce
         self._event = asyncio.Event()
 
@@ -52,6 +54,8 @@ class Stop:
 
     def by(self, error: RunStopped) -> CallFailed:
         """Stops the run, and gives the failure of the call that met the error."""
+        if isinstance(error, Unsupported) and self.reason is None:
+            self.unsupported = error
         self.set(str(error), rerun_may_help=error.rerun_may_help)
         return CallFailed(f"the run stopped: {error}")
 

@@ -15,6 +15,7 @@ class Command(NamedTuple):
 
 COMMANDS = {
     "list": Command("listing", "name the benchmarks and the model families"),
+    "export": Command("export", "write the items as files, to be answered elsewhere"),
     "import": Command("importing", "score outputs that another program saved, with no model"),
     "compare": Command("compare", "compare runs item by item"),
     "audit": Command("audit", "test a judge on a benchmark's own items"),

@@ -33,6 +33,7 @@ def main(arguments: Sequence[str]) -> int:
         )
     if finished.unavailable:
         terminal.error(left_out(finished))
+    if finished.unavailable or finished.unsupported:
         return BAD_INPUT
     return 0 if finished.complete else INCOMPLETE
 

@@ -11,9 +11,14 @@ from medgauge import benchmarks
 from medgauge.benchmarks import Benchmark, Options
 from medgauge.config.problems import problem, refusal
 from medgauge.config.settings import Settings
+from medgauge.config.suites import suite_named
+from medgauge.utils.errors import SettingsError
 from medgauge.utils.names import did_you_mean
 
 log = logging.getLogger(__name__)
+
+WAYS_OF_ASKING = ("scoring", "confidence", "abstain")
+"""Settings that a kind must read, since its result would else seem to have been made with them."""
 
 
 def own_options(kind: type[Benchmark]) -> list[str]:
@@ -55,7 +60,15 @@ def options_for(
     """`defaults` follow from the entry and the model, and what the user gave wins over them."""
     wanted = kind.options_type()
     given = {name: value for name, value in settings if name in settings.model_fields_set}
-    values = {**defaults, **given}
+    of_the_suite = suite_named(settings.suite).options_of(getattr(kind, "name", ""), given)
+    values = {**defaults, **given, **of_the_suite}
+    for name in WAYS_OF_ASKING:
+        usual = Settings.model_fields[name].default
+        if values.get(name, usual) != usual and name not in wanted.model_fields:
+            raise SettingsError(
+                f"--{name} is for questions, and {getattr(kind, 'name', kind.__name__)} is another "
+                "kind of benchmark. Run it in a command of its own."
+            )
     try:
         options = wanted.model_validate({n: values[n] for n in wanted.model_fields if n in values})
     except ValidationError as error:

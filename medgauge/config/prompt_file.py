@@ -7,6 +7,7 @@ from pathlib import Path
 
 from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.benchmarks.kinds.prompts import FIELD
+from medgauge.config.suites import Suite
 from medgauge.config.yaml_files import read_yaml
 from medgauge.utils.errors import SettingsError, list_problems
 from medgauge.utils.names import did_you_mean, fold
@@ -21,10 +22,11 @@ r"""Not the argument of a command such as \boxed{answer}."""
 def replace_prompts(
     benchmarks: Sequence[Benchmark],
     family: Mapping[str, str],
+    suite: Suite,
     path: Path | None,
     known: Iterable[Benchmark],
 ) -> None:
-    """A benchmark's own section wins over the general ones, and those over the family's."""
+    """A benchmark's own section wins over the general ones, those over the suite's and family's."""
     content = {name: part or {} for name, part in read_yaml(path).items()} if path else {}
     general = {name: text for name, text in content.items() if not isinstance(text, dict)}
     sections = {fold(name): part for name, part in content.items() if isinstance(part, dict)}
@@ -36,13 +38,13 @@ def replace_prompts(
         problems += [
             _no_template(name, benchmark.prompts) for name in own.keys() - benchmark.prompts
         ]
-        for name, text in {**family, **general, **own}.items():
+        for name, text in {**family, **suite.prompts_of(benchmark.name), **general, **own}.items():
             if name in benchmark.prompts:
                 problems += _field_problems(benchmark, name, text)
                 benchmark.prompts[name] = text
         benchmark.users_prompts = {*general, *own}
     if problems:
-        raise SettingsError(list_problems(str(path), list(dict.fromkeys(problems))))
+        raise SettingsError(list_problems(str(path or "--suite"), list(dict.fromkeys(problems))))
 
 
 def _unknown_names(

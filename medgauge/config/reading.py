@@ -2,13 +2,14 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from medgauge.config.problems import problem, refusal
 from medgauge.config.settings import Settings, setting_name
+from medgauge.config.suites import suite_named
 from medgauge.config.yaml_files import read_yaml
 from medgauge.utils.errors import SettingsError
 from medgauge.utils.types.records import JUDGE, MODEL
@@ -18,11 +19,13 @@ JUDGE_FLAGS = ("judge_model", "judge_model_type", "judge_base_url", "judge_max_n
 
 
 def read_settings(given: Mapping[str, object]) -> Settings:
-    """Flags win, then the key variables (eval.sh turns key flags into them), then `config`."""
+    """Flags win, then the key variables (eval.sh's key flags), `config` and `suite`."""
     keys = {name: os.environ.get(variable) for name, variable in KEY_VARIABLES.items()}
     values = _tidy(keys) | _tidy(given)
     if config := values.pop("config", None):
         values = _tidy(read_yaml(Path(str(config)))) | values
+    if suite := values.get("suite"):
+        values = suite_named(str(suite)).settings | values
     if "roles" in values:
         values["roles"] = _roles(values["roles"], values.get("judge_api_key"))
     try:
@@ -67,8 +70,26 @@ def key_variable(role: str) -> str:
     return f"MEDGAUGE_{role.upper()}_API_KEY"
 
 
+def _asking_conflicts(settings: Settings) -> Iterator[str]:
+    if settings.fewshot_from and "num_fewshot" not in settings.model_fields_set:
+        yield "--fewshot_from needs --num_fewshot, which says how many of its rows to show."
+    if settings.confidence == "votes" and settings.test_times < 2:
+        yield "--confidence votes needs repeats. Add --test_times 5 and a --temperature."
+    if settings.scoring != "generate" and settings.test_times > 1:
+        yield "A log-likelihood is the same each time, so leave out --test_times."
+    needs_a_model = {
+        "--stress": settings.stress,
+        "--test_times": settings.test_times > 1,
+        f"--scoring {settings.scoring}": settings.scoring != "generate",
+        "--confidence logprobs": settings.confidence == "logprobs",
+    }
+    for flag, given in needs_a_model.items():
+        if given and settings.responses:
+            yield f"--responses holds one written reply for each item, so leave out {flag}."
+
+
 def _conflicts(settings: Settings) -> list[str]:
-    problems = []
+    problems = list(_asking_conflicts(settings))
     if settings.chunk_idx >= settings.num_chunks:
         problems.append(f"--chunk_idx counts from 0 to {settings.num_chunks - 1} (--num_chunks).")
     if settings.margin and (settings.num_chunks > 1 or settings.stress):

@@ -13,7 +13,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from medgauge.utils.types import Json
 from medgauge.utils.types.records import JUDGE
-from medgauge.utils.types.values import Amount, Count, Names, Positive
+from medgauge.utils.types.values import Amount, ConfidenceSource, Count, Names, Positive, Scoring
 
 OTHER_SPELLINGS = {"judge_gpt_model": "judge_model", "openai_api_key": "api_key"}
 SECRETS = (
@@ -21,6 +21,7 @@ SECRETS = (
     *("judge_api_key", "judge_base_url", "judge_extra_body", "judge_extra_headers"),
 )
 """Settings that can hold a key, so that no message shows their values."""
+MOST_EXAMPLES = 1000
 
 
 def setting_name(typed: str) -> str:
@@ -75,7 +76,10 @@ class Data(_Group):
 
     eval_datasets: Names = ()
     """The benchmarks to run: each a name, a Name:variant, or the path of your own table, loader or
-    PDF deck. Required."""
+    PDF deck. Required, unless --suite names them."""
+    suite: str | None = None
+    """Benchmarks, prompts and settings that ship with medgauge, such as lm_eval. Flags and --config
+    win over them. Default: none."""
     datasets_path: PathText | None = None
     """Where the data comes from: hf downloads it, demo uses a few made-up items, and any other
     value is a folder that holds a folder for each benchmark. Default: hf."""
@@ -87,7 +91,8 @@ class Data(_Group):
     ids: Names = ()
     """Run only the items with these ids, which results.json shows. Default: all items."""
     skip_missing: bool = False
-    """Leave out the items whose images are missing, and mark the result as partial."""
+    """Leave out the items whose images are missing, or that --responses lacks, and mark the
+    result as partial."""
     margin: Annotated[float, Field(gt=0, lt=1)] | None = None
     """Take items in the order of --limit, and stop once the 95% interval of the headline score is
     this narrow on each side, such as 0.02. Default: no early stop."""
@@ -129,10 +134,25 @@ class Generation(_Group):
 class Asking(_Group):
     """How items are asked"""
 
+    scoring: Annotated[Scoring, BeforeValidator(_lower)] = "generate"
+    """Whether the model writes its answer, or the answer is the option whose letter (loglikelihood)
+    or text (loglikelihood_text) it finds likeliest."""
+    num_fewshot: Annotated[int, Field(ge=0, le=MOST_EXAMPLES)] = 0
+    """How many worked examples go before each question. They are drawn with --seed from the
+    benchmark's training rows."""
+    fewshot_from: Path | None = None
+    """A table whose first rows are the worked examples. Default: the benchmark's training rows."""
+    confidence: Annotated[ConfidenceSource, BeforeValidator(_lower)] | None = None
+    """Score the calibration of the model's confidence, which is the answer token's probability,
+    a figure that it states, or the share of --test_times repeats that agree. Default: only with
+    log-likelihood scoring."""
+    abstain: bool = False
+    """Let the model say that it does not know, and report coverage and selective accuracy."""
     reasoning: bool = False
     """Ask the model to think before it answers, and raise the default token limit."""
     test_times: Count = 1
-    """How many times each item is asked. Set --temperature too, or the repeats will be alike."""
+    """How many times each item is asked, which adds majority_accuracy and all_correct. Set
+    --temperature too, or the repeats will be alike."""
     max_image_num: Count | None = None
     """Send only the first N images of an item. The result counts the rows that were cut. Default:
     all images, up to the limit of the model's family."""
@@ -142,6 +162,9 @@ class Asking(_Group):
     stress: Names = ()
     """Stress tests to run beside the plain benchmark: no_image, wrong_image, rotate_options, blur,
     noise or low_resolution. Default: none."""
+    responses: Path | None = None
+    """A table of `id` and `response` to score in place of a model, which --model_path then only
+    names. The command `export` writes the items to answer. Default: a model is asked."""
 
 
 class LocalEngine(_Group):

@@ -1,15 +1,19 @@
 """From --eval_datasets to the checked data sets of a run."""
 
 import logging
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from medgauge.benchmarks import Benchmark, Local
 from medgauge.config.options import check_option_names, options_for
 from medgauge.config.prompt_file import replace_prompts
 from medgauge.config.settings import Settings
+from medgauge.config.suites import suite_named
 from medgauge.models.families import Family
+from medgauge.planning import responses
 from medgauge.planning.discovery import Catalogue, Choice, choose
+from medgauge.planning.examples import with_examples
 from medgauge.planning.loading import Dataset, demo_writer, load
 from medgauge.planning.selection import select
 from medgauge.planning.stress import stressed
@@ -28,37 +32,60 @@ def choices_of(settings: Settings, known: Catalogue) -> list[Choice]:
 
 
 def make_benchmarks(
-    choices: Sequence[Choice], settings: Settings, family: Family | None, known: Catalogue
+    choices: Sequence[Choice],
+    settings: Settings,
+    family: Family | None,
+    known: Catalogue,
+    *,
+    plain_text: bool = False,
 ) -> list[Benchmark]:
     """With their options and prompts, some of which follow from the tested model's family."""
     limits = [n for n in (settings.max_image_num, family and family.max_images) if n]
     defaults = {
         "max_images": min(limits, default=None),
+        "plain_text": plain_text,
         **(family.option_defaults if family else {}),
     }
     benchmarks = [
         choice.make(options_for(choice.kind, settings, {**defaults, "variant": choice.variant}))
         for choice in choices
     ]
-    replace_prompts(
-        benchmarks, family.prompts if family else {}, settings.prompts, known.instances()
-    )
+    suite, prompts = suite_named(settings.suite), family.prompts if family else {}
+    replace_prompts(benchmarks, prompts, suite, settings.prompts, known.instances())
     return benchmarks
 
 
 def load_all(
-    benchmarks: Sequence[Benchmark], settings: Settings, scratch: Path, *, demo_instead: bool
+    benchmarks: Sequence[Benchmark],
+    settings: Settings,
+    scratch: Path,
+    *,
+    demo_instead: bool,
+    answered: Collection[str] | None = None,
 ) -> tuple[list[Dataset], list[str]]:
     """The data sets, and for each whose data cannot be had, the steps to get it.
 
-    With `demo_instead`, such a benchmark gives way to its demo set.
+    With `demo_instead`, such a benchmark gives way to its demo set. `answered` are the ids in
+    --responses.
     """
     datasets: list[Dataset] = []
     unavailable: list[str] = []
     faulty: list[str] = []
+    owners: Counter[str] = Counter()
+
+    def from_source(benchmark: Benchmark, datasets_path: str) -> list[Dataset]:
+        """The plain data set, then its stress tests."""
+        whole = load(benchmark, datasets_path, scratch)
+        if answered is not None:
+            responses.require_one_turn(whole)
+            owners.update(sample.id for sample in whole.samples)
+        plain = select(with_examples(whole, settings), settings, answered)
+        benchmark.check_items(plain.samples)
+        return [plain, *stressed(plain, whole, settings)]
+
     for benchmark in benchmarks:
         try:
-            datasets += _load_one(benchmark, settings, scratch, demo_instead=demo_instead)
+            datasets += _or_its_demo(from_source, benchmark, settings, demo_instead=demo_instead)
         except DataError as error:
             # A user's own files that are not where they say are a mistake to mend first.
             elsewhere = isinstance(error, DataUnavailable) and not isinstance(
@@ -70,27 +97,28 @@ def load_all(
         raise DataError("\n".join([*faulty, *unavailable]))
     if not unavailable:  # Else an id may be of the data that is not here.
         check_ids(datasets, settings)
+    if answered is not None:
+        if not unavailable:
+            responses.check_known(answered, owners)
+        responses.check_complete(answered, chosen)
     check_names(datasets)
     return chosen, unavailable
 
 
-def _load_one(
-    benchmark: Benchmark, settings: Settings, scratch: Path, *, demo_instead: bool
+def _or_its_demo(
+    from_source: Callable[[Benchmark, str], list[Dataset]],
+    benchmark: Benchmark,
+    settings: Settings,
+    *,
+    demo_instead: bool,
 ) -> list[Dataset]:
-    """The plain data set, then its stress tests."""
-
-    def from_source(datasets_path: str) -> list[Dataset]:
-        whole = load(benchmark, datasets_path, scratch)
-        plain = select(whole, settings)
-        return [plain, *stressed(plain, whole, settings)]
-
     try:
-        return from_source(settings.datasets_path or "hf")
+        return from_source(benchmark, settings.datasets_path or "hf")
     except DataUnavailable as error:
         if not demo_instead or demo_writer(type(benchmark)) is None:
             raise
         log.info("%s runs on its made-up demo set. For the real data:\n  %s", benchmark.name, error)
-        return from_source("demo")
+        return from_source(benchmark, "demo")
 
 
 def check_ids(datasets: Sequence[Dataset], settings: Settings) -> None:

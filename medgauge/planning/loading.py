@@ -4,7 +4,7 @@ import importlib
 import importlib.util
 import inspect
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -26,6 +26,7 @@ from medgauge.utils.io.python_files import explain
 from medgauge.utils.io.spool import Spool
 from medgauge.utils.media import MAX_IMAGES
 from medgauge.utils.names import fold
+from medgauge.utils.types import Message
 from medgauge.utils.types.rows import Row
 from medgauge.utils.types.samples import Sample
 from medgauge.utils.types.shareable import Shareable
@@ -47,6 +48,25 @@ class Dataset:
     """Each reason why the samples are not the whole official set."""
     warnings: list[str] = field(default_factory=list)
     """What the readers had to assume about the files."""
+    examples: Mapping[str, Sequence[Sample]] = field(default_factory=dict)
+    """The worked examples for each value of the benchmark's `example_tag`, or all under ""."""
+
+    def examples_for(self, sample: Sample) -> Sequence[Sample]:
+        own = sample.tags.get(self.benchmark.example_tag, "")
+        return self.examples.get(own) or self.examples.get("", ())
+
+    def opening(self, sample: Sample) -> Sequence[Message]:
+        """The turns before each of the item's requests."""
+        turns = list(self.benchmark.opening(sample))
+        for example in self.examples_for(sample) if self.examples else ():
+            turns += self.benchmark.worked_example(example)
+        return turns
+
+    @property
+    def is_one_turn(self) -> bool:
+        """Whether an item's prompt is the same whatever the model replies."""
+        one_call = all(self.benchmark.most_calls(sample)[0] == 1 for sample in self.samples)
+        return one_call and not self.benchmark.model_roles
 
     @cached_property
     def can_use_judge(self) -> bool:
@@ -87,6 +107,13 @@ def load(benchmark: Benchmark, datasets_path: str, scratch: Path) -> Dataset:
     if faults:
         dataset.gaps.append(faulty_rows_gap(benchmark, faults, len(samples) + left_out))
     return replace(dataset, warnings=warnings.messages)
+
+
+def sound_samples(benchmark: Benchmark, datasets_path: str | None = None) -> list[Sample]:
+    """For rows that are not scored, so that a faulty published one can go without a word."""
+    if datasets_path:
+        benchmark.folder, _ = _folder(benchmark, datasets_path)
+    return _samples(benchmark)[0]
 
 
 def may_leave_out(benchmark: Benchmark, faulty: int, total: int) -> bool:

@@ -14,6 +14,7 @@ from medgauge.config.settings import ModelSettings, Settings
 from medgauge.models.api.engine import OpenAIModel
 from medgauge.models.base import EngineOptions, Model, ModelFunction, ModelSpec
 from medgauge.models.catalogue import check_options, engine_of, family_of, open_model
+from medgauge.models.custom import given
 from medgauge.models.custom.file import FileModel, family_for, find_file
 from medgauge.models.families import Family
 from medgauge.planning import default_judge
@@ -67,6 +68,17 @@ def tested_model(settings: Settings, function: ModelFunction | None) -> tuple[Pa
     if settings.base_url and not is_api:
         raise SettingsError("Nothing would use --base_url. For an API, add --model_name OpenAI.")
     return _participant(model, settings, own_limit=bool(settings.max_new_tokens)), family
+
+
+def given_replies(
+    settings: Settings, texts: Mapping[str, str], name: str
+) -> tuple[Participant, Family]:
+    """In place of the tested model. `name` serves where the user has given none."""
+    if settings.base_url and not _judge_shares_endpoint(settings):
+        raise SettingsError("No model is asked, so nothing would use --base_url. Leave it out.")
+    name = settings.model_path or settings.model_name or name
+    family = Family(Path(name).name, [given.ENGINE], tested="")
+    return Participant(given.GivenReplies(name, texts), settings), family
 
 
 def role_model(role: str, settings: ModelSettings) -> Participant:

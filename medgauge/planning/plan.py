@@ -12,15 +12,17 @@ from medgauge.models.families import Family
 from medgauge.planning import participants
 from medgauge.planning.datasets import choices_of, load_all, make_benchmarks
 from medgauge.planning.discovery import catalogue
-from medgauge.planning.folders import Folders, short_name
+from medgauge.planning.folders import Folders, folders_named, short_name
 from medgauge.planning.loading import Dataset
 from medgauge.planning.participants import Participant
 from medgauge.planning.privacy import check_privacy, restrict
+from medgauge.planning.responses import read_responses, require_one_turn
 from medgauge.planning.sampling import sampling_of
 from medgauge.planning.stress import check_stresses, chosen_stresses
 from medgauge.results.identity import model_key
 from medgauge.results.restriction import UNRESTRICTED, Restriction
 from medgauge.utils.errors import SettingsError
+from medgauge.utils.media import MAX_IMAGES
 from medgauge.utils.names import did_you_mean
 from medgauge.utils.types import Capability, Sampling
 from medgauge.utils.types.records import JUDGE, MODEL
@@ -73,20 +75,31 @@ def make_plan(settings: Settings, function: ModelFunction | None, scratch: Path)
     known = catalogue()
     choices = choices_of(settings, known)
     stresses = chosen_stresses(settings.stress)
-    first_try = not (settings.model_name or settings.model_path or function)
+    first_try = not (settings.model_name or settings.model_path or function or settings.responses)
     if first_try:
         settings = _first_try(settings)
     participants.choose_gpus(settings)
-    tested, family = participants.tested_model(settings, function)
+    answered = None
+    if settings.responses:
+        if function:
+            raise SettingsError("Give either a model function or responses, not both.")
+        answered = read_responses(settings.responses)
+        tested, family = participants.given_replies(settings, answered, settings.responses.stem)
+    else:
+        tested, family = participants.tested_model(settings, function)
     if "constant" in family.engines:
         # MedEvalKit's scripts always pass a path, and its name must not go on these results.
         settings = settings.model_copy(update={"model_path": None})
     if function and settings.num_chunks > 1 and not settings.model_path:
         raise SettingsError("Shards share a function's replies only if model_path names it.")
 
-    benchmarks = make_benchmarks(choices, settings, family, known)
+    benchmarks = make_benchmarks(
+        choices, settings, family, known, plain_text=tested.model.plain_text
+    )
     demo_instead = first_try and settings.datasets_path is None
-    datasets, unavailable = load_all(benchmarks, settings, scratch, demo_instead=demo_instead)
+    datasets, unavailable = load_all(
+        benchmarks, settings, scratch, demo_instead=demo_instead, answered=answered
+    )
     for steps in unavailable:
         log.warning("Left out, since its data cannot be had. The others will run.\n%s", steps)
     check_stresses(stresses, datasets, all_loaded=not unavailable)
@@ -95,6 +108,7 @@ def make_plan(settings: Settings, function: ModelFunction | None, scratch: Path)
     plan = Plan(settings, datasets, everyone, Path(settings.output_path), unavailable)
     for dataset in datasets:
         _check_fit(plan, dataset)
+        _check_examples(plan.model, family, dataset)
     # Only now, since a model that the checks refuse may not even be asked who it is.
     plan = _with_folder(plan, family.name)
     if settings.margin and plan.two_passes:
@@ -107,6 +121,29 @@ def make_plan(settings: Settings, function: ModelFunction | None, scratch: Path)
             "Warning: greedy repeats say the same each time. Set --temperature to see a spread."
         )
     return plan
+
+
+def plan_export(settings: Settings, scratch: Path) -> Plan:
+    """With a model that has no replies yet, and no judge."""
+    settings = settings.model_copy(update={"base_url": None, "use_llm_judge": False})
+    if settings.stress or settings.responses or settings.test_times > 1:
+        raise SettingsError("export takes none of --stress, --responses and --test_times.")
+    known = catalogue()
+    tested, family = participants.given_replies(settings, {}, "export")
+    benchmarks = make_benchmarks(choices_of(settings, known), settings, family, known)
+    for benchmark in benchmarks:
+        if needs := " and ".join(benchmark.model_needs):
+            raise SettingsError(
+                f"{benchmark.name} would need {needs}, which a written response cannot give. "
+                "Export it without --scoring, --suite and --confidence logprobs."
+            )
+    datasets, unavailable = load_all(benchmarks, settings, scratch, demo_instead=False)
+    for dataset in datasets:
+        require_one_turn(dataset)
+    output = folders_named(settings.output_path, short_name(settings, family.name))[0]
+    own = bool(settings.fewshot_from)
+    restriction = restrict(benchmarks, [output], flag=settings.restricted, own_examples=own)
+    return Plan(settings, datasets, {MODEL: tested}, output, unavailable, None, restriction)
 
 
 def _other_roles(
@@ -154,13 +191,32 @@ def _with_folder(plan: Plan, name: str) -> Plan:
     folders = Folders(settings.output_path, short_name(settings, name), key, identity)
     output = folders.choose()
     benchmarks = (dataset.benchmark for dataset in plan.datasets)
-    restriction = restrict(benchmarks, [output, *folders.former(output)], flag=settings.restricted)
+    outputs, own_examples = [output, *folders.former(output)], bool(settings.fewshot_from)
+    restriction = restrict(benchmarks, outputs, flag=settings.restricted, own_examples=own_examples)
     for dataset in plan.datasets:
         folder = output / dataset.name
         if dataset.benchmark.folder.resolve().is_relative_to(folder.resolve()):
             raise SettingsError(f"{folder} holds the data, so choose another --output_path.")
         check_privacy(settings, dataset, *(each.model for each in plan.roles_in(dataset).values()))
     return replace(plan, output=output, folders=folders, restriction=restriction)
+
+
+def _check_examples(model: Model, family: Family, dataset: Dataset) -> None:
+    if not dataset.examples:
+        return
+    if "open_clip" in family.engines:
+        raise SettingsError(f"{family.name} reads no prompt, so leave out --num_fewshot.")
+    shown = dataset.benchmark.options.max_images
+    images = max(
+        sum(len(each.images[:shown]) for each in (sample, *dataset.examples_for(sample)))
+        for sample in dataset.samples
+    )
+    most = (family.max_images or MAX_IMAGES) if "images" in model.capabilities else 0
+    if images > most:  # The engine would keep the examples' images, and drop the item's own.
+        raise SettingsError(
+            f"With its examples, an item of {dataset.name} has {images} images, and the model "
+            f"takes {most}. Lower --num_fewshot, or give examples without images."
+        )
 
 
 def _check_fit(plan: Plan, dataset: Dataset) -> None:

@@ -15,7 +15,11 @@ log = logging.getLogger(__name__)
 
 
 def restrict(
-    benchmarks: Iterable[Benchmark], outputs: Sequence[Path], *, flag: bool
+    benchmarks: Iterable[Benchmark],
+    outputs: Sequence[Path],
+    *,
+    flag: bool,
+    own_examples: bool = False,
 ) -> Restriction:
     """Sets `restricted` on those that the flag or the folders' past covers, and returns them.
 
@@ -24,7 +28,7 @@ def restrict(
     """
     past, names = restriction_of(*outputs), set()
     for benchmark in dict.fromkeys(benchmarks):
-        is_own = isinstance(benchmark.source, Local)
+        is_own = own_examples or isinstance(benchmark.source, Local)
         covered = past.covers(benchmark.name) or (past.flagged and is_own)
         if covered and not (flag or benchmark.restricted):
             log.info(

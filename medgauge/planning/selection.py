@@ -11,18 +11,26 @@ from medgauge.utils.types.samples import Sample
 from medgauge.utils.types.shareable import Shareable
 
 
-def select(dataset: Dataset, settings: Settings) -> Dataset:
-    """Apply --ids, --skip_missing and --limit, and check the images of what is left."""
+def select(
+    dataset: Dataset, settings: Settings, answered: Collection[str] | None = None
+) -> Dataset:
+    """Apply --ids, --skip_missing and --limit, and check that what is left can be run.
+
+    `answered` are the ids in --responses. Those items need no images.
+    """
     if settings.ids:
         dataset = keep(dataset, set(settings.ids), "--ids took")
-    if settings.skip_missing:
+    if settings.skip_missing and answered is not None:
+        present = {sample.id for sample in dataset.samples if sample.id in answered}
+        dataset = keep(dataset, present, "--responses answers") if present else dataset
+    elif settings.skip_missing:
         whole = {s.id for s in dataset.samples if all(image.exists() for image in s.images)}
         # With nothing left, the check below says what is missing.
         dataset = keep(dataset, whole, "images exist for") if whole else dataset
     if settings.limit:
         drawn = seeded_order(dataset.samples, settings.seed)[: settings.limit]
         dataset = keep(dataset, {sample.id for sample in drawn}, "--limit drew")
-    return _with_sound_images(dataset)
+    return _with_sound_images(dataset) if answered is None else dataset
 
 
 def seeded_order(samples: Sequence[Sample], seed: int) -> list[Sample]:

@@ -151,7 +151,14 @@ def stressed(plain: Dataset, whole: Dataset, settings: Settings) -> list[Dataset
         name = f"{plain.name}+{stress.name}"
         datasets.append(
             StressedDataset(
-                name, plain.benchmark, samples, plain.provenance, gaps, stress=stress, plain=plain
+                name,
+                plain.benchmark,
+                samples,
+                plain.provenance,
+                gaps,
+                examples=plain.examples,
+                stress=stress,
+                plain=plain,
             )
         )
     return datasets

@@ -23,6 +23,8 @@ from medgauge.utils.types.views import Table
 Saved = Json
 """A file as another release wrote it."""
 LOWER_IS_BETTER = ("radcliq_v1",)
+AS_IT_ASKED = {"scoring": "generate", "confidence": None, "abstain": False, "keep_spaces": False}
+"""Options of questions that came later."""
 ASKS_TO_REASON = re.compile("Think it through|think the case through")
 
 
@@ -57,7 +59,8 @@ def _kind(run: Saved, metrics: Saved) -> KindInfo:
     methods = reading_of_points(options["coordinates"], options["tolerance"]) if points else []
     return {
         "compared_by": "Slides" if "coverage_triples" in metrics["scores"] else None,
-        "comparison_settings": {name: options[name] for name in read},
+        "comparison_settings": {name: options[name] for name in read}
+        | (AS_IT_ASKED if asks_questions else {}),
         "methods": methods + ["unread replies read by the judge"] * bool(judge_reads),
         "templates": [name for name in prompts if name not in idle],
         "one_turn": asks_questions,
@@ -94,8 +97,11 @@ def same_setup(old: Mapping[str, object], new: RunInfo) -> bool:
     """Its fingerprint covers every kind's options, and so is never that of a new run."""
     saved: Mapping[str, object] = new
     old, before = _public(dict(old)), old.get("benchmark")
-    if not isinstance(before, dict) or new["roles"]:
+    if not isinstance(before, dict) or new["roles"] or "fewshot" in new:
         return False
+    before = AS_IT_ASKED | before
     options = all(before.get(name) == value for name, value in new["benchmark"].items())
+    prompts = {name: new["prompts"].get(name) for name in cast(Saved, old.get("prompts", {}))}
+    saved = {**saved, "prompts": prompts | {n: new["prompts"][n] for n in new["kind"]["templates"]}}
     others = Setup.__required_keys__ - {"benchmark", "roles"}
     return options and all(old.get(key) == saved[key] for key in others)

@@ -29,10 +29,10 @@ OF_RUN = (
 )
 OF_DATA = ("revision", "split", "rows", "sha256")
 OF_BENCHMARK = ("name", "version", "licence", "citation", "variant", "reasoning", "max_images")
-OF_KIND = ("templates", "built_in_prompts", "asks_to_reason")
+OF_KIND = ("templates", "writes", "built_in_prompts", "asks_to_reason")
 OF_MODEL = (
     *("engine", "model", "endpoint", "headers", "withheld", "source", "revision", "dtype"),
-    *("adapter", "processor", "max_pixels", "sampling"),
+    *("adapter", "processor", "max_pixels", "sampling", "plain_text"),
 )
 
 
@@ -112,8 +112,10 @@ def _run(run: RunInfo) -> RunInfo:
         "judge": run["judge"] and _model(run["judge"]),
         "roles": {role: _model(identity) for role, identity in run["roles"].items()},
         "system_prompt": run["system_prompt"] and LEFT_OUT,
-        "settings": _only(settings, ("prompts", "model_name", "adapter")),
+        "settings": _only(settings, ("prompts", "suite", "model_name", "adapter")),
     }
+    if "fewshot" in run:
+        built["fewshot"] = _only(run["fewshot"], ("count", "sha256")) | {"ids": []}
     return cast(RunInfo, built)
 
 

@@ -9,6 +9,7 @@ from medgauge.metrics.scores import Score
 from medgauge.metrics.stats.paired import Gap
 from medgauge.metrics.stats.summary import Summary
 from medgauge.models.base import Identity
+from medgauge.models.custom import given
 from medgauge.results.rows import Rows
 from medgauge.utils.types import JsonValue, Record
 from medgauge.utils.types.views import Table
@@ -74,6 +75,13 @@ class ItemsInfo(TypedDict):
     sha256: str
 
 
+class FewshotInfo(TypedDict):
+    count: int
+    """For each item."""
+    ids: Sequence[str]
+    sha256: str
+
+
 class Setup(TypedDict):
     """All that shaped a result. A run with another set-up moves the result aside."""
 
@@ -86,6 +94,7 @@ class Setup(TypedDict):
     roles: Mapping[str, Identity]
     system_prompt: str | None
     prompts: Mapping[str, str]
+    fewshot: NotRequired[FewshotInfo]
 
 
 class KindInfo(TypedDict):
@@ -99,6 +108,8 @@ class KindInfo(TypedDict):
     """The names of the prompts that were used."""
     one_turn: bool
     """Whether an item's prompt is the same whatever the model replies."""
+    writes: NotRequired[bool]
+    """False where only log-likelihoods were asked for, so that the sampling had no effect."""
     built_in_prompts: NotRequired[bool]
     asks_to_reason: NotRequired[bool]
     """Whether --reasoning changed what the model was asked."""
@@ -121,6 +132,11 @@ class RunInfo(Setup):
     imported_from: NotRequired[str]
     shareable_messages: NotRequired[Mapping[str, Sequence[str]]]
     """Under `notes` and `warnings`, the text of those in the metrics that quotes no data."""
+
+
+def made_elsewhere(run: RunInfo) -> bool:
+    """Whether another program asked the model, so that the prompts and sampling are not known."""
+    return "imported_from" in run or run["model"]["engine"] == given.ENGINE
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,23 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from medgauge.results import format_1
-from medgauge.results.layout import EARLIER, LOCK, METRICS, RESTRICTED, ROWS, RUN, TABLES, TOTAL
+from medgauge.results.layout import (
+    EARLIER,
+    ITEM_IMAGES,
+    ITEMS,
+    LOCK,
+    METRICS,
+    RESTRICTED,
+    ROWS,
+    RUN,
+    TABLES,
+    TOTAL,
+)
 from medgauge.results.reading import read_object
 from medgauge.results.restriction import Restriction, restriction_of
 from medgauge.results.sharing import messages_of
@@ -54,7 +65,7 @@ def save(result: Result, *, unless_fuller: bool = False) -> Path | None:
             return None
         # Nothing that is there is touched until every new file is on the disk.
         with _drafted(result) as draft:
-            moved = _move_aside(folder) if _holds_other_results(result) else None
+            moved = _move_aside(folder, _inputs(result)) if _holds_other_results(result) else None
             # metrics.json goes first and comes back last, so it never stands beside other rows.
             (folder / METRICS).unlink(missing_ok=True)
             files = [file.relative_to(draft) for file in draft.rglob("*") if file.is_file()]
@@ -133,7 +144,16 @@ def _holds_more_rows(result: Result) -> bool:
     return more and _has_same_setup(result)
 
 
-def _move_aside(folder: Path) -> Path:
+def _inputs(result: Result) -> list[Path]:
+    """Exported items, and the answers to them, may lie in the folder and are no result."""
+    given = result.run["settings"].get("responses")
+    answers = [Path(str(given)).expanduser()] if given else []
+    return [
+        path.resolve() for path in (result.folder / ITEMS, result.folder / ITEM_IMAGES, *answers)
+    ]
+
+
+def _move_aside(folder: Path, staying: Collection[Path]) -> Path:
     """Link first and delete afterwards, so that a kill at any moment leaves one whole copy."""
     earlier = folder / EARLIER
     numbers = [int(path.name) for path in earlier.glob("*") if path.name.isdecimal()]
@@ -141,6 +161,7 @@ def _move_aside(folder: Path) -> Path:
     draft = earlier / DRAFT
     shutil.rmtree(draft, ignore_errors=True)
     entries = [path for path in folder.iterdir() if path.name not in (EARLIER, DRAFT)]
+    entries = [e for e in entries if not any(path.is_relative_to(e.resolve()) for path in staying)]
     draft.mkdir(parents=True)
     for path in entries:
         if path.is_dir():

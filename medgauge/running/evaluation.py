@@ -32,7 +32,7 @@ from medgauge.running.progress import Progress
 from medgauge.running.reasoning import note_reasoning
 from medgauge.running.scoring import make_result
 from medgauge.utils.blocking import run_to_end
-from medgauge.utils.errors import MedgaugeError, RunStopped
+from medgauge.utils.errors import MedgaugeError, RunStopped, Unsupported
 from medgauge.utils.io.hub import turn_off_telemetry
 from medgauge.utils.types import UNSCORED, Record, scored
 from medgauge.utils.types.records import JUDGE, MODEL
@@ -57,6 +57,7 @@ class Finished:
     """What ended a benchmark before it had a score."""
     rerun_may_help: bool = False
     """Whether the same command may get further, as after an outage or a full disk."""
+    unsupported: Unsupported | None = None
     calls: Mapping[str, int] = field(default_factory=dict)
     """Those that this run made, by role."""
     last_saved: Result | None = None
@@ -128,6 +129,7 @@ class Evaluation:
                 # After an interrupt, an engine may be deep in a long step.
                 with suppress(TimeoutError):
                     await asyncio.wait_for(limiter.model.close(), CLOSING_SECONDS)
+        self.finished.unsupported = self.stop.unsupported
         return self.finished
 
     async def _first_pass(self) -> list[Dataset]:

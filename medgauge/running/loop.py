@@ -21,7 +21,7 @@ from medgauge.results.rows import Rows
 from medgauge.running.records import make_record
 from medgauge.utils.errors import CallFailed
 from medgauge.utils.media import Image
-from medgauge.utils.types import Outcome, Record, Sampling
+from medgauge.utils.types import Message, Outcome, Record, Sampling
 from medgauge.utils.types.records import JUDGE, MODEL
 from medgauge.utils.types.samples import Sample
 
@@ -41,6 +41,7 @@ class Job:
     converse: Callable[[Mapping[str, Caller], Mapping[str, Sampling], str, int], Conversation] = (
         Conversation
     )
+    opening: Callable[[Sample], Sequence[Message]] = lambda sample: ()
     share: Share | None = None
     """What to claim, so that no other process pays for the same calls meanwhile."""
 
@@ -48,7 +49,13 @@ class Job:
     def of(cls, plan: Plan, dataset: Dataset, samples: Sequence[Sample] | None = None) -> "Job":
         """`samples` are this process's share of the work. Without them, it is the whole."""
         settings = plan.settings
-        job = cls(dataset.benchmark, dataset.samples, settings.test_times, plan.sampling(dataset))
+        job = cls(
+            dataset.benchmark,
+            dataset.samples,
+            settings.test_times,
+            plan.sampling(dataset),
+            opening=dataset.opening,
+        )
         if samples is None:
             return job
         share = Share(dataset.name, settings.chunk_idx, settings.num_chunks)
@@ -123,6 +130,7 @@ async def _attempt(job: Job, callers: Mapping[str, Caller], sample: Sample, repe
     for unanswered in (False, True):
         conversation = job.converse(callers, job.sampling, sample.id, repeat)
         conversation.former_ids, conversation.unanswered = sample.former_ids, unanswered
+        conversation.opening = job.opening(sample)
         record = await _record(job.benchmark, sample, conversation)
         cut_short = record["status"] == "truncated" and conversation.could_write_on
         # A local judge speaks only once the model is freed, when it is too late to ask again.

@@ -83,7 +83,7 @@ def _setup(plan: Plan, dataset: Dataset) -> Setup:
         "licence": benchmark.licence,
         "citation": benchmark.citation,
     }
-    return {
+    setup: Setup = {
         "benchmark": cast(BenchmarkInfo, about | benchmark.options.model_dump(mode="json")),
         "items": {
             "count": len(samples),
@@ -97,6 +97,16 @@ def _setup(plan: Plan, dataset: Dataset) -> Setup:
         "system_prompt": plan.settings.system_prompt,
         "prompts": benchmark.prompts,
     }
+    if examples := [example for held in dataset.examples.values() for example in held]:
+        shown = [[each.content_hash(), [i.digest() for i in each.images]] for each in examples]
+        setup["fewshot"] = {
+            "count": plan.settings.num_fewshot,
+            "ids": [example.id for example in examples],
+            "sha256": digest(shown),
+        }
+    if tested.model.answers_by_id:
+        setup["sampling"] = {}  # These settings did not make the replies.
+    return setup
 
 
 def _identity(who: Participant, max_pixels: int | None) -> Identity:
@@ -106,13 +116,13 @@ def _identity(who: Participant, max_pixels: int | None) -> Identity:
 def _kind(dataset: Dataset) -> KindInfo:
     benchmark = dataset.benchmark
     comparer = next(base for base in type(benchmark).__mro__ if "compare_runs" in vars(base))
-    one_call = all(benchmark.most_calls(sample)[0] == 1 for sample in dataset.samples)
     return {
         "compared_by": None if comparer is Benchmark else comparer.__name__,
         "comparison_settings": benchmark.comparison_settings(),
         "methods": benchmark.methods_phrases(),
         "templates": sorted(benchmark.prompts_used),
-        "one_turn": one_call and not benchmark.model_roles,
+        "writes": getattr(benchmark.options, "scoring", "generate") == "generate",
+        "one_turn": dataset.is_one_turn,
     }
 
 

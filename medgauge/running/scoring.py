@@ -37,6 +37,8 @@ def make_result(plan: Plan, dataset: Dataset, rows: Rows, seconds: float) -> Res
         rules = "exact match and rules" if "undecided" in metrics else "exact match"
         by = f"the judge {metrics['judge']}" if judge else f"{rules}, with no --use_llm_judge"
         metrics["notes"] += benchmark.judge_notes(records, by)
+    if plan.model.plain_text:
+        metrics["notes"].append(Shareable("The model got plain text, with no chat template."))
     metrics["warnings"][:0] = _warnings(dataset, records, metrics)
     if plan.settings.prompts and not benchmark.users_prompts & benchmark.prompts_used:
         used = ", ".join(sorted(benchmark.prompts_used))

@@ -56,7 +56,7 @@ def summarise(
             tag: {value: estimates(rows, metrics) for value, rows in values.items()}
             for tag, values in by_tag.items()
         },
-        "counts": {status: counts[status] for status in STATUSES},
+        "counts": {name: counts[name] for name in STATUSES if counts[name] or name != "abstained"},
         "rows": len(records),
         "rows_scored": len(usable),
         "complete": len(usable) == len(records),
@@ -115,6 +115,6 @@ def _repeats(records: Sequence[Record], metrics: Mapping[str, Metric]) -> dict[s
     for name, metric in metrics.items():
         values = [metric.value(rows) for _, rows in sorted(by_repeat.items())]
         defined = [value for value in values if value is not None]
-        if len(defined) > 1:
+        if len(defined) > 1 and metric.of_one_repeat:
             spread[name] = {"values": values, "mean": fmean(defined), "std": stdev(defined)}
     return spread

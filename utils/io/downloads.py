@@ -3,7 +3,9 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from copy import copy
 from pathlib import Path
+from typing import Self
 
 from medgauge.utils.errors import DataUnavailable
 from medgauge.utils.io.files import write_bytes
@@ -20,6 +22,12 @@ class Source(ABC):
     access: str
     advice: str = ""
     """How to get the files, for a user whose folder lacks them."""
+
+    def with_files(self, *files: str) -> Self:
+        """The same origin, for another split."""
+        other = copy(self)
+        other.files = files
+        return other
 
     @abstractmethod
     def fetch(self, home: Path) -> tuple[Path, str | None]:

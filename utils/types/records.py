@@ -9,7 +9,7 @@ from medgauge.utils.types.messages import Finish, Reply, Role
 MODEL, JUDGE = "model", "judge"
 """The roles that every run knows."""
 
-Status = Literal["ok", "unparsed", "truncated", "rejected", "failed", "judge_failed"]
+Status = Literal["ok", "unparsed", "truncated", "rejected", "failed", "judge_failed", "abstained"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 UNSCORED: tuple[Status, ...] = ("failed", "judge_failed")
 """Faults of ours or of a service. They say nothing about the model, so they stay out of scores."""
@@ -82,6 +82,8 @@ class Record(TypedDict):
     rule: NotRequired[str]
     """How the prediction was read from the reply."""
     options: NotRequired[Mapping[str, str]]
+    confidence: NotRequired[float]
+    """The model's probability that its answer is right."""
     notes: NotRequired[list[str]]
     error: NotRequired[str]
     images_cut: NotRequired[int]

@@ -27,6 +27,7 @@ class Sample:
     language: of the prompt, "en" or "zh".
     data: JSON values that a kind needs to solve or score, such as steps or rubrics.
     former_ids: other ids under which its replies may be saved.
+    untrimmed: texts of the source that have spaces around them, for --keep_spaces.
     """
 
     question: str
@@ -41,6 +42,7 @@ class Sample:
     data: Mapping[str, Any]
     gold: Any
     former_ids: tuple[str, ...]
+    untrimmed: tuple[str, ...]
     _hash: str = field(init=False, repr=False, compare=False)
 
     def __init__(
@@ -58,6 +60,7 @@ class Sample:
         data: Mapping[str, Any] | None = None,
         gold: JsonValue = None,
         former_ids: Iterable[str] = (),
+        untrimmed: Iterable[object] = (),
     ) -> None:
         self.question = _text(question)
         self.options = _lettered(options)
@@ -71,6 +74,7 @@ class Sample:
         self.data = data or {}
         self.gold = gold
         self.former_ids = tuple(former_ids)
+        self.untrimmed = tuple([t for t in untrimmed if isinstance(t, str) and t != t.strip()])
         self._hash = ""
 
     def content_hash(self) -> str:

@@ -13,6 +13,8 @@ Json = dict[str, Any]
 CoordinateSpace = Literal[
     "pixels", "resized", "unit", "percent", "thousand", "thousand_yx", "claude_1568", "claude_2576"
 ]
+Scoring = Literal["generate", "loglikelihood", "loglikelihood_text"]
+ConfidenceSource = Literal["logprobs", "stated", "votes"]
 
 
 def _names(value: object) -> object:

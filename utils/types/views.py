@@ -60,6 +60,16 @@ class TableRow:
 
 
 @dataclass(frozen=True)
+class Chart:
+    """A line through points, on two axes from 0 to 1."""
+
+    x_label: str
+    y_label: str
+    points: Sequence[tuple[float, float]]
+    diagonal: bool = False
+
+
+@dataclass(frozen=True)
 class Table:
     title: str
     headers: Sequence[str]
@@ -69,6 +79,8 @@ class Table:
     shareable: bool = False
     """Whether it quotes nothing of the data, and so may stand in a report of restricted data."""
     type: Literal["table"] = "table"
+    chart: Chart | None = None
+    """Drawn above the table, in a benchmark's section of the report."""
 
     @property
     def lines(self) -> list[list[str]]:

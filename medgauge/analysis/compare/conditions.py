@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from medgauge.models.base import Identity
-from medgauge.results.types import Result
+from medgauge.results.types import Result, made_elsewhere
 from medgauge.utils.types.shareable import Shareable
 
 
@@ -40,7 +40,7 @@ def _data(a: Result, b: Result) -> list[str]:
 
 
 def _prompts(a: Result, b: Result, paired: Collection[str]) -> list[str]:
-    if imported := sum("imported_from" in side.run for side in (a, b)):
+    if imported := sum(made_elsewhere(side.run) for side in (a, b)):
         return ["The prompts may differ: an imported run does not record its own."] * (
             imported == 1
         )
@@ -49,6 +49,8 @@ def _prompts(a: Result, b: Result, paired: Collection[str]) -> list[str]:
         for side in (a, b)
     )
     changed = [name for name in first if name in second and first[name] != second[name]]
+    if a.run.get("fewshot") != b.run.get("fewshot"):
+        changed.append("the worked examples")
     if a.run["system_prompt"] != b.run["system_prompt"]:
         changed.append("the system prompt")
     if a.run["kind"]["one_turn"] and b.run["kind"]["one_turn"]:

@@ -8,9 +8,13 @@ from pydantic import ValidationError
 
 from medgauge.benchmarks import Benchmark
 from medgauge.metrics.scores import Mean, Metric, rebuilt
+from medgauge.metrics.stats.calibration import CALIBRATION
+from medgauge.metrics.stats.votes import ALL_CORRECT, MAJORITY
 from medgauge.planning.discovery import Catalogue
 from medgauge.results.types import Result
 from medgauge.utils.types import scored
+
+OF_ANY_KIND: Mapping[str, Metric] = {**CALIBRATION, **MAJORITY, **ALL_CORRECT}
 
 
 def comparer_named(name: str, known: Catalogue) -> type[Benchmark] | None:
@@ -30,7 +34,9 @@ def metrics_of(results: Sequence[Result], known: Catalogue) -> dict[str, Metric 
     for score in results[0].metrics["scores"]:
         if all(score in result.metrics["scores"] for result in results):
             saved = [rebuilt(d) for r in results if (d := r.metrics["definitions"].get(score))]
-            candidates = filter(None, [*saved, loaders.get(score), _mean(score, results)])
+            candidates = filter(
+                None, [*saved, loaders.get(score), OF_ANY_KIND.get(score), _mean(score, results)]
+            )
             fitting = (m for m in candidates if all(_gives(m, score, r) for r in results))
             found[score] = next(fitting, None) or _mean_of_another_key(score, results)
     return found

@@ -11,6 +11,7 @@ const FILTERS = {
   unparsed: "Unparsed",
   truncated: "Truncated",
   rejected: "Rejected",
+  abstained: "Abstained",
   failed: "Failed",
   judge_failed: "Judge failed",
   disagree: runs.length ? "Runs disagree" : "Repeats disagree",

@@ -64,9 +64,10 @@ def _usual_reply(row: Record) -> Sequence[Block]:
     read = _spelt_out(row, row["prediction"])
     scores = ", ".join(f"{name} {value:.3f}" for name, value in row["scores"].items())
     return [
-        Text("Raw reply", "(empty)" if row["response"] == "" else row["response"]),
+        Text("Raw reply", "(empty)" if row["response"] == "" and not read else row["response"]),
         Text("Answer read", read if "rule" in row or read != row["response"] else None),
         Text("Read by rule", row.get("rule") if read else None),
+        Text("Confidence", f"{row['confidence']:.3f}" if "confidence" in row else None),
         Text("Judge", row.get("judge")),
         Text("Scores", scores if row["correct"] is None else None),
         Text("Reasoning", row.get("reasoning"), folded=True),

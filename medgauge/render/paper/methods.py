@@ -8,7 +8,7 @@ from medgauge.models.base import Identity
 from medgauge.render.paper.tables import caveat
 from medgauge.results.comparison import Sections
 from medgauge.results.layout import MACRO_AVERAGE
-from medgauge.results.types import Result, RunInfo
+from medgauge.results.types import Result, RunInfo, made_elsewhere
 
 INTERVALS = (
     "Replies that state no answer, hit the token limit before answering or were refused count as "
@@ -66,7 +66,7 @@ def _model(identity: Identity) -> str:
 
 
 def _settings(run: RunInfo) -> str:
-    if "imported_from" in run:
+    if made_elsewhere(run):
         return "from imported replies, whose prompts and sampling settings are not recorded"
     # The extra body is merged over each request, so its values are the ones that were sent.
     extra = run["model"].get("extra_body")
@@ -83,6 +83,14 @@ def _settings(run: RunInfo) -> str:
         f"{repeats} repeats" if repeats > 1 else "one pass",
         f"the prompts of {PurePath(str(file)).name}" if file else f"{whose} prompts",
     ]
+    if not run["kind"].get("writes", True):
+        facts = facts[-1:]
+    if suite := run["settings"].get("suite"):
+        facts[-1] = f"the suite {suite}" + f" under {facts[-1]}" * bool(file)
+    if "fewshot" in run:
+        facts.append(f"{run['fewshot']['count']} worked example(s) before each item")
+    if run["model"].get("plain_text"):
+        facts.append("no chat template")
     if run["kind"].get("asks_to_reason"):
         facts.append("a request to reason first")
     if run["system_prompt"]:
