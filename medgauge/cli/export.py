@@ -12,8 +12,8 @@ from medgauge.running.export import export
 def parser() -> Parser:
     made = Parser(
         "export",
-        "Writes each item's id and messages, without its gold answer. It takes the flags of a run,\n"
-        "and uses those that choose the items and word the prompts.",
+        "Writes each item's id and messages, without its gold answer. It takes the flags of a\n"
+        "run, and uses those that choose the items and word the prompts.",
     )
     made.usage = "medgauge export --eval_datasets NAMES [flags]"
     made.add_settings()

@@ -59,7 +59,7 @@ def _table(benchmark: Benchmark, file: Path) -> list[Sample]:
         return samples
     wanted = OwnTable.options_type()
     shared = {name: value for name, value in benchmark.options if name in wanted.model_fields}
-    table = OwnTable(file, wanted(**shared | {"variant": "", "sheet": None}))
+    table = OwnTable(file, wanted.model_validate(shared | {"variant": "", "sheet": None}))
     try:
         return sound_samples(table)
     except DataError as error:

@@ -80,8 +80,8 @@ def check_known(answered: Collection[str], owners: Mapping[str, int]) -> None:
         )
     if shared := [item for item in answered if owners[item] > 1]:
         raise DataError(
-            f"Several of these benchmarks have the id(s) {_some(shared)}. Score each with a command "
-            "and a file of its own."
+            f"Several of these benchmarks have the id(s) {_some(shared)}. Score each with a "
+            "command and a file of its own."
         )
 
 

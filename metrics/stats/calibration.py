@@ -113,7 +113,7 @@ class ConfidenceAuroc(Metric):
         as_right, as_wrong = right * _below(rank, wrong), wrong * _below(-rank, right)
         rights, wrongs = np.bincount(clusters, right), np.bincount(clusters, wrong)
         # Ranked cluster by cluster, a row also has all the earlier clusters below it.
-        by_cluster = rank + np.array(clusters) * len(rows)
+        by_cluster = rank + np.array(clusters, float) * len(rows)
         within = right * (_below(by_cluster, wrong) - (wrongs.cumsum() - wrongs)[clusters])
         won = as_right.sum() - np.append(0, np.bincount(clusters, as_right + as_wrong - within))
         pairs = (right.sum() - np.append(0, rights)) * (wrong.sum() - np.append(0, wrongs))
