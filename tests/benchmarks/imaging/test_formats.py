@@ -23,7 +23,7 @@ from medgauge.benchmarks.imaging import mmmu
 from medgauge.benchmarks.radiology import radrestruct
 from medgauge.metrics.scoring.mmmu_open import open_answer_matches
 from medgauge.utils.errors import DataError
-from medgauge.utils.io import downloads
+from medgauge.utils.io import hub
 from medgauge.utils.io.files import write_json
 from tests.support import read
 from tests.support.hub_stand_in import serving
@@ -78,7 +78,7 @@ def test_the_hub_gives_what_a_variant_needs_and_no_more(bench, monkeypatch, entr
             write_bytes(snapshot / file, (repo / file).read_bytes())
         return snapshot
 
-    monkeypatch.setattr(downloads, "data_snapshot", download)
+    monkeypatch.setattr(hub, "_snapshot", download)
     assert bench.run(entry, datasets_path="hf")["complete"]
     assert {file.name for file in snapshot.rglob("*.*")} == wanted
 
@@ -257,8 +257,7 @@ def test_radrestruct_reads_a_reply_against_the_question_and_not_its_history(benc
     bench.run("Radrestruct", "There is no mass.")
     assert bench.rows[-1]["correct"]
     write_json(file, [["Is there a mass?", ["maybe"], [], info]])
-    with pytest.raises(DataError, match=r"2\.json, row 1: the gold answer 'maybe' is none"):
-        bench.run("Radrestruct")
+    assert "faulty and left out (2.json, row 1)" in " ".join(bench.run("Radrestruct")["warnings"])
 
 
 @pytest.mark.parametrize(

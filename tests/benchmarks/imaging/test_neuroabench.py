@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 
 import pytest
@@ -139,11 +140,13 @@ def test_the_list_of_videos_is_needed(folder, run):
         ({"Image": f"../../{VIDEO}/Bone/frame_1.jpg"}, "reaches outside"),
     ],
 )
-def test_a_bad_row_is_named(folder, run, change, message):
+def test_a_bad_row_is_named_and_left_out(folder, run, change, message, capsys):
+    add_video(folder)
     first, *rest = read(folder / "NeuroABench.json")
     (folder / "NeuroABench.json").write_text(json.dumps([first | change, *rest]))
-    with pytest.raises(DataError, match=f"row 1: .*{message}"):
-        run()
+    metrics, _ = run()
+    assert (metrics["rows"], metrics["partial"]) == (2, True)
+    assert re.search(f"row 1: .*{message}", capsys.readouterr().err)
 
 
 def agrees_with_scikit_learn(metrics, rows):

@@ -96,14 +96,11 @@ def test_it_resumes_at_the_turn_that_failed(clinic, scripted):
 def compared(clinic, scripted, command, tmp_path):
     """With the kind's file gone, as on a colleague's machine."""
     copy = shutil.copy(WORKUP, tmp_path)
-    others = [write_questions(tmp_path / f"{name}.csv", 4) for name in ("x", "y")]
+    others = ",".join(str(write_questions(tmp_path / f"{name}.csv", 4)) for name in ("x", "y"))
     for name, server in (("good", scripted(doctor())), ("poor", scripted(doctor(skilled=False)))):
         clinic(server, name, eval_datasets=copy, turn_limit=4 if name == "good" else 5)
-        command(
-            eval_datasets=",".join(map(str, others)),
-            model_name="TestModel",
-            output_path=tmp_path / name,
-        )
+        server.answer = lambda call: completion("A")
+        command(eval_datasets=others, output_path=tmp_path / name, **server.as_model)
     (tmp_path / "workup.py").unlink()
     return command("compare", tmp_path / "good", tmp_path / "poor", output_path=tmp_path / "both")
 
