@@ -4,8 +4,8 @@ from medgauge.benchmarks.kinds.base import Benchmark, Comparison
 from medgauge.benchmarks.kinds.grounding import Grounding
 from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.own_file import OwnFile
-from medgauge.benchmarks.kinds.question_options import QuestionOptions
-from medgauge.benchmarks.kinds.questions import MultipleChoice, ShortAnswer
+from medgauge.benchmarks.kinds.questions.kind import MultipleChoice, ShortAnswer
+from medgauge.benchmarks.kinds.questions.options import QuestionOptions
 from medgauge.benchmarks.kinds.rubric import Rubric, conversation
 from medgauge.benchmarks.kinds.transcripts import dialogue
 from medgauge.benchmarks.milu.slides import Slides

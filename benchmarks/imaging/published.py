@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from medgauge.benchmarks.kinds.options import Options
-from medgauge.benchmarks.kinds.questions import MultipleChoice
+from medgauge.benchmarks.kinds.questions.kind import MultipleChoice
 from medgauge.metrics.stats.summary import Summary
 from medgauge.utils.io.downloads import unpacked
 from medgauge.utils.types import Record

@@ -8,12 +8,12 @@ from pathlib import Path
 from pydantic import Field
 
 from medgauge.benchmarks.kinds.options import Options
-from medgauge.benchmarks.kinds.question_options import QuestionOptions
-from medgauge.benchmarks.kinds.questions import (
+from medgauge.benchmarks.kinds.questions.kind import (
     ACCURACY,
     SHORT_ANSWER_SCORES,
     Questions,
 )
+from medgauge.benchmarks.kinds.questions.options import QuestionOptions
 from medgauge.benchmarks.tables.cells import is_blank, text_of
 from medgauge.benchmarks.tables.columns import Columns, Wanted
 from medgauge.benchmarks.tables.gold import settled

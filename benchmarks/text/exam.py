@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from medgauge.benchmarks.kinds.questions import MultipleChoice
+from medgauge.benchmarks.kinds.questions.kind import MultipleChoice
 from medgauge.utils.errors import DataUnavailable
 from medgauge.utils.io.downloads import unpacked
 

@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import cast
 
-from medgauge.benchmarks.kinds.confusion import confusion_tables
 from medgauge.benchmarks.kinds.grounding import reading_of_points
 from medgauge.benchmarks.kinds.grounding_views import task_ends, task_view
-from medgauge.benchmarks.kinds.question_prompts import question_prompts
+from medgauge.benchmarks.kinds.questions.confusion import confusion_tables
+from medgauge.benchmarks.kinds.questions.prompts import question_prompts
 from medgauge.benchmarks.kinds.rubric import grades_view
 from medgauge.benchmarks.milu.rows import slide_view
 from medgauge.models.api.secrets import public_identity

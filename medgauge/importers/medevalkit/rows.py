@@ -9,8 +9,8 @@ from string import ascii_uppercase
 from typing import Any
 
 from medgauge.benchmarks.kinds.base import Benchmark
-from medgauge.benchmarks.kinds.free_text import FREE_TEXT
-from medgauge.benchmarks.kinds.questions import Questions
+from medgauge.benchmarks.kinds.questions.free_text import FREE_TEXT
+from medgauge.benchmarks.kinds.questions.kind import Questions
 from medgauge.benchmarks.kinds.rubric import Rubric
 from medgauge.utils.errors import DataError
 from medgauge.utils.media import FileImage

@@ -13,8 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from medgauge.benchmarks.kinds.free_text import OPEN_SCORES
 from medgauge.benchmarks.kinds.options import Options
+from medgauge.benchmarks.kinds.questions.free_text import OPEN_SCORES
 from medgauge.benchmarks.tables.table import OwnTable, TableOptions
 from medgauge.utils.errors import DataError, SettingsError
 from medgauge.utils.types import Reply

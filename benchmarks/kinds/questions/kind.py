@@ -4,19 +4,19 @@ import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 
-from medgauge.benchmarks.kinds import confidence, likelihood
 from medgauge.benchmarks.kinds.base import Benchmark
-from medgauge.benchmarks.kinds.confidence_charts import confidence_charts
-from medgauge.benchmarks.kinds.confusion import confusion_tables
-from medgauge.benchmarks.kinds.free_text import (
+from medgauge.benchmarks.kinds.options import Options
+from medgauge.benchmarks.kinds.questions import confidence, likelihood
+from medgauge.benchmarks.kinds.questions.charts import confidence_charts
+from medgauge.benchmarks.kinds.questions.confusion import confusion_tables
+from medgauge.benchmarks.kinds.questions.free_text import (
     FREE_TEXT,
     OPEN_SCORES,
     open_scores,
     with_rule_counts,
 )
-from medgauge.benchmarks.kinds.options import Options
-from medgauge.benchmarks.kinds.question_options import QuestionOptions
-from medgauge.benchmarks.kinds.question_prompts import (
+from medgauge.benchmarks.kinds.questions.options import QuestionOptions
+from medgauge.benchmarks.kinds.questions.prompts import (
     FORMS,
     FURTHER_REQUESTS,
     JUDGE,

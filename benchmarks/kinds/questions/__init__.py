@@ -1,0 +1,1 @@
+"""One question, one reply: how it is asked, read, scored and shown."""
