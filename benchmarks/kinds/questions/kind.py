@@ -1,6 +1,5 @@
 """One question, one reply: multiple choice, yes/no and short answers."""
 
-import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 
@@ -9,10 +8,10 @@ from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.questions import confidence, likelihood
 from medgauge.benchmarks.kinds.questions.charts import confidence_charts
 from medgauge.benchmarks.kinds.questions.confusion import confusion_tables
+from medgauge.benchmarks.kinds.questions.forms import abstains, gold_of, read_reply, row_scores
 from medgauge.benchmarks.kinds.questions.free_text import (
     FREE_TEXT,
     OPEN_SCORES,
-    open_scores,
     with_rule_counts,
 )
 from medgauge.benchmarks.kinds.questions.options import QuestionOptions
@@ -22,6 +21,7 @@ from medgauge.benchmarks.kinds.questions.prompts import (
     JUDGE,
     JUDGE_READER,
     LANGUAGES,
+    listed,
     question_prompts,
     reply_ends,
     template_name,
@@ -118,7 +118,7 @@ class Questions(Benchmark):
             form = "yesno"
         if form not in FORMS:
             raise DataError(f"the question type {form!r} is none of {', '.join(FORMS)}")
-        return replace(sample, form=form, answer=_gold(sample, form, self.fewest_options))
+        return replace(sample, form=form, answer=gold_of(sample, form, self.fewest_options))
 
     def form_of(self, sample: Sample) -> str:
         if sample.options:
@@ -149,7 +149,7 @@ class Questions(Benchmark):
             written = {text.strip(): text for text in sample.untrimmed}
             question = written.get(question, question)
             options = {letter: written.get(text, text) for letter, text in options.items()}
-        return {"question": question, "options": _listed(options)}
+        return {"question": question, "options": listed(options)}
 
     def _asked(self, sample: Sample) -> str:
         template = template_name(sample.form, sample.language)
@@ -201,8 +201,8 @@ class Questions(Benchmark):
         if self._states_confidence:
             text, certain = certainty.without_confidence(reply.text, reply.finish == "length")
             reply = replace(reply, text=text)
-        if options.abstain and _abstains(sample, reply):
-            scores = _scores(sample, None, False) | {"coverage": 0.0}
+        if options.abstain and abstains(sample, reply):
+            scores = row_scores(sample, None, False) | {"coverage": 0.0}
             return Outcome("abstained", None, False, scores, {"form": sample.form})
         outcome = await self._marked(sample, reply, judge)
         if options.abstain and outcome.scores:
@@ -212,12 +212,12 @@ class Questions(Benchmark):
                 reply,
                 outcome.prediction,
                 likelihood.allowed_answers(sample, as_text=False),
-                lambda text: _read(sample, Reply(text)).value,
+                lambda text: read_reply(sample, Reply(text)).value,
             )
         return confidence.with_confidence(outcome, certain)
 
     async def _marked(self, sample: Sample, reply: Reply, judge: Chat | None) -> Outcome:
-        reading = _read(sample, reply)
+        reading = read_reply(sample, reply)
         prediction = reading.value
         status = status_of(reply, answered=prediction is not None)
         details: dict[str, str | None] = {"form": sample.form, "rule": reading.rule}
@@ -237,7 +237,9 @@ class Questions(Benchmark):
         except CallFailed as error:
             details |= {"judge": error.last_reply, "error": str(error)}
             return Outcome("judge_failed", prediction, details=details)
-        return Outcome(status, prediction, correct, _scores(sample, prediction, correct), details)
+        return Outcome(
+            status, prediction, correct, row_scores(sample, prediction, correct), details
+        )
 
     def matches(self, sample: Sample, prediction: str) -> bool:
         """Whether the answer is right, so that no judge need see it."""
@@ -274,7 +276,7 @@ class Questions(Benchmark):
         text = self.prompt(
             "judge_reader",
             question=quoted(sample.question),
-            options=_listed(options),
+            options=listed(options),
             reply=quoted(answers.visible(reply.text)),
         )
 
@@ -377,56 +379,3 @@ class ShortAnswer(Questions):
 
     def reduce(self, records: Sequence[Record]) -> Summary:
         return extended(super().reduce(records), closed_and_open(records))
-
-
-def _listed(options: Mapping[str, str]) -> str:
-    return "\n".join(f"{letter}. {text}" for letter, text in options.items())
-
-
-def _gold(sample: Sample, form: str, fewest_options: int) -> str:
-    """The gold in the shape that the reader gives its answers."""
-    if form in FREE_TEXT:
-        return sample.answer
-    if form == "yesno":
-        if word := answers.yes_or_no(sample.answer, sample.question):
-            return word
-        raise DataError(f"the gold answer {sample.answer!r} is neither yes nor no")
-    if len(sample.options) < fewest_options:
-        raise DataError(f"a choice needs at least two options, and this has {len(sample.options)}")
-    letters = sample.answer.upper()
-    if not set(letters) <= set(sample.options):
-        known = ", ".join(sample.options)
-        raise DataError(f"the gold answer {sample.answer!r} is not one of the letters {known}")
-    if len(letters) > 1 and form == "choice":
-        raise DataError(f"the gold answer {letters} has several letters, but one is asked for")
-    return "".join(sorted(set(letters)))
-
-
-def _read(sample: Sample, reply: Reply) -> answers.Reading:
-    if reply.finish == "rejected":
-        return answers.Reading(None, "rejected")
-    cut_off = reply.finish == "length"
-    if sample.form == "yesno":
-        return answers.read_yes_no(reply.text, question=sample.question, cut_off=cut_off)
-    if sample.form in FREE_TEXT:
-        return answers.read_short(reply.text, question=sample.question, cut_off=cut_off)
-    several = sample.form == "multi"
-    return answers.read_choice(reply.text, sample.options, several=several, cut_off=cut_off)
-
-
-def _abstains(sample: Sample, reply: Reply) -> bool:
-    """A doubt beside an answer is an answer, and so is an option that reads "I do not know"."""
-    if reply.finish != "stop":
-        return False
-    if certainty.only_abstains(reply.text):
-        return not any(map(certainty.only_abstains, [*sample.options.values(), sample.answer]))
-    if sample.form in FREE_TEXT:
-        return certainty.only_abstains(re.split(r"[.。\n]", answers.visible(reply.text))[0])
-    return certainty.admits_not_knowing(reply.text) and _read(sample, reply).value is None
-
-
-def _scores(sample: Sample, prediction: str | None, correct: bool) -> dict[str, float]:
-    value = float(correct)
-    if sample.form != "open":
-        return {"accuracy": value, "closed_accuracy": value}
-    return {"accuracy": value, **open_scores(prediction, sample.answer, correct)}

@@ -1,5 +1,7 @@
 """The wording of one-turn questions, by form and language."""
 
+from collections.abc import Mapping
+
 FORMS = ("choice", "multi", "yesno", "closed", "open")
 LANGUAGES = ("en", "zh")
 
@@ -92,6 +94,10 @@ def question_prompts(
         question, answer = _LABELS[language or "en"]
         prompts[name] = f"{question}{text}\n{answer}" if plain_text else text
     return prompts
+
+
+def listed(options: Mapping[str, str]) -> str:
+    return "\n".join(f"{letter}. {text}" for letter, text in options.items())
 
 
 def with_request(prompt: str, request: str) -> str:
