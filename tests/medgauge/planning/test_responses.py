@@ -66,6 +66,7 @@ def test_exported_items_score_as_in_a_direct_run(command, tmp_path, name, suffix
         output_path=direct.output,
     )
     assert given.code == 0
+    name += "-demo"
     assert given.metrics(name)["scores"] == direct.metrics(name)["scores"]
     assert given.rows(name) == direct.rows(name)
     assert (given.output / name / "items.jsonl").exists()

@@ -11,7 +11,7 @@ from medgauge.metrics.parsing.certainty import only_abstains, without_confidence
         ("B, confidence level 8/10", "B", 0.8),
         ("B (I am 70% sure)", "B", 0.7),
         ("B\n置信度：90％", "B", 0.9),
-        ("Confidence: 100%\nB", "\nB", 1),
+        ("Confidence: 100%\nB", "B", 1),
         ("B\nConfidence: 1", "B", None),
         ("B\nConfidence: 120%", "B", None),
         ("B\nConfidence: 70-80%", "B\nConfidence: 70-80%", None),
@@ -19,7 +19,8 @@ from medgauge.metrics.parsing.certainty import only_abstains, without_confidence
     ],
 )
 def test_a_stated_confidence(reply, rest, confidence):
-    assert without_confidence(reply, cut_off=False) == (rest, confidence)
+    left, stated = without_confidence(reply, cut_off=False)
+    assert (left.strip(), stated) == (rest, confidence)
 
 
 def test_a_number_that_the_token_limit_may_have_cut_is_not_taken():

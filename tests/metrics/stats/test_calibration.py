@@ -51,8 +51,8 @@ def test_the_auroc_without_each_group_is_that_of_the_other_rows():
     confidences, verdicts = drawn(np.random.default_rng(1), 60, 0.2)
     confidences, groups = confidences.round(1), np.arange(60) // 4
     expected = [roc_auc_score(verdicts[groups != g], confidences[groups != g]) for g in range(15)]
-    _, without, *_ = CALIBRATION["confidence_auroc"].jackknife(rows_of(confidences, verdicts, 4))
-    assert without == pytest.approx(expected)
+    jackknife = CALIBRATION["confidence_auroc"].jackknife(rows_of(confidences, verdicts, 4))
+    assert jackknife.left_out == pytest.approx(expected)
 
 
 def test_a_model_that_is_always_right_has_no_auroc():
@@ -70,7 +70,6 @@ def test_the_intervals_cover_an_overconfident_models_truth(count, too_sure_by):
         for name, metric in CALIBRATION.items():
             estimate = metric.estimate(rows)
             covered[name] += estimate.low <= truth[name] <= estimate.high
-    print("COVER", covered)
     assert min(covered.values()) >= 0.93 * TRIALS, covered
 
 

@@ -69,7 +69,7 @@ def test_shards_a_stress_test_and_compare(exam, command):
     for shard in (0, 1):
         parts = exam.run(knows_x, "parts", num_chunks=2, chunk_idx=shard, **settings)
     assert parts.rows("quiz") == whole.rows("quiz")
-    assert whole.score("quiz@rotate_options") == whole.score("quiz") == 0.25
+    assert whole.score("quiz+rotate_options") == whole.score("quiz") == 0.25
     other = exam.run(giving(-1.0, -9.0, -9.0, -9.0), "other", scoring="loglikelihood")
     both = command("compare", whole.output, other.output, output_path=exam.folder / "both")
     pairs = {p["score"]: p for p in read(both.output / "comparison.json")["quiz"]["pairs"]}
