@@ -15,12 +15,16 @@ from pathlib import Path
 from medgauge import benchmarks
 from medgauge.benchmarks import Benchmark, Hub, Manual, Options
 from medgauge.benchmarks.kinds.prompts import FIELD
+from medgauge.benchmarks.kinds.questions.confidence import ABSTENTION
+from medgauge.benchmarks.kinds.questions.kind import ACCURACY_NORM
 from medgauge.cli import evaluate
 from medgauge.cli.commands import COMMANDS
 from medgauge.cli.flags import KINDS_OPTIONS, flags_of
 from medgauge.config.options import built_in_options, own_options
 from medgauge.metrics.scores import Metric
 from medgauge.metrics.scoring.report_clinical import CLINICAL
+from medgauge.metrics.stats.calibration import CALIBRATION
+from medgauge.metrics.stats.votes import ALL_CORRECT, MAJORITY
 from medgauge.models.families import Family, families
 from medgauge.planning.discovery import FOLDER, catalogue
 from medgauge.utils.io.downloads import Source
@@ -264,6 +268,18 @@ def metrics_page() -> Iterator[str]:
     headers = ["Score", "Meaning", "Range", "Better"]
     yield "## Scores of the benchmarks"
     yield table([*headers, "Benchmarks"], ([*row, ", ".join(rows[row])] for row in commonest_first))
+
+    yield "## Scores that a way of asking adds"
+    ways = {
+        "`--scoring loglikelihood_text`": {"accuracy_norm": ACCURACY_NORM},
+        "`--test_times`": MAJORITY | ALL_CORRECT,
+        "`--confidence`, or log-likelihood scoring": CALIBRATION,
+        "`--abstain`": ABSTENTION,
+    }
+    yield table(
+        [*headers, "Added by"],
+        ([*_metric_row(*score), way] for way, added in ways.items() for score in added.items()),
+    )
 
     reports = [loader.name for loader in loaders if "clinical_metrics" in own_options(loader)]
     yield "## Clinical scores"
