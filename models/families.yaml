@@ -196,7 +196,7 @@ Qwen3.5:
   checkpoint: Qwen/Qwen3.5-9B
   coordinates: thousand
   prompts: *in_thousandths
-  tested: not run
+  tested: tiny weights
 
 MedDr:
   <<: *served

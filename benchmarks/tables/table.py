@@ -45,7 +45,7 @@ class TableOptions(QuestionOptions):
     question: str | None = None
     """The question for every row of your own table. {Header} takes that column's cell, as in
     '{Case} {Question}'. Default: the column `question`."""
-    sheet: str | None = Field(default=None, title="NAME")
+    sheet: str | None = Field(default=None, title="NAME", coerce_numbers_to_str=True)
     """The sheet of your own workbook. Default: the first visible sheet with questions."""
 
 

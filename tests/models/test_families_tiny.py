@@ -33,6 +33,7 @@ CASES = [
     ("Qwen2.5-VL", "qwen2_5_vl"),
     ("UI-TARS-1.5", "qwen2_5_vl"),
     ("Qwen3-VL", "qwen3_vl"),
+    ("Qwen3.5", "qwen3_5"),
     ("MedGemma", "gemma3"),
     ("Llama-3.2", "mllama"),
     ("LLava", "llava"),

@@ -152,6 +152,16 @@ def qwen3_vl(folder):
     return _qwen(folder, *classes, 16, vision, head_dim=16)
 
 
+def qwen3_5(folder):
+    classes = hf.Qwen3_5Config, hf.Qwen3VLProcessor, hf.Qwen3VLVideoProcessor
+    vision = {"hidden_size": 16, "intermediate_size": 24, "out_hidden_size": 32}
+    vision |= {"num_position_embeddings": 16}
+    linear = {"linear_key_head_dim": 8, "linear_value_head_dim": 8}
+    linear |= {"linear_num_key_heads": 2, "linear_num_value_heads": 2}
+    layers = ["linear_attention", "full_attention"]
+    return _qwen(folder, *classes, 16, vision, head_dim=64, layer_types=layers, **linear)
+
+
 def gemma3(folder):
     marks = {"boi_token": "<start_of_image>", "eoi_token": "<end_of_image>"}
     words = tokenizer("<end_of_turn>", image_token="<image_soft_token>", **marks)
@@ -340,6 +350,7 @@ LAYOUTS = {
     "qwen2_vl": qwen2_vl,
     "qwen2_5_vl": qwen2_5_vl,
     "qwen3_vl": qwen3_vl,
+    "qwen3_5": qwen3_5,
     "gemma3": gemma3,
     "mllama": mllama,
     "llava": llava,

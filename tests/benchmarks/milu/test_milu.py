@@ -1,6 +1,7 @@
 """MILU and a user's own deck, through the real loop."""
 
 import json
+import re
 
 import pytest
 
@@ -92,11 +93,12 @@ def test_slides_come_from_the_images_in_the_order_of_their_numbers(tmp_path, cou
     assert any("1 slides have no text" in warning for warning in metrics["warnings"])
 
 
-def test_bad_texts_are_named_together(tmp_path, course):
+def test_bad_texts_are_named_and_left_out(tmp_path, course, capsys):
     (course / "Lecture 1" / "Texts" / "Slide1.txt").unlink()
     (course / "Lecture 2" / "Texts" / "Slide2.txt").write_bytes(b"caf\xe9")
-    with pytest.raises(DataError, match=r"(?s)there is no .*Slide1.txt.*Slide2.txt is not UTF-8"):
-        run(tmp_path, datasets_path=course)
+    run(tmp_path, datasets_path=course)
+    named = r"(?s)left out.*there is no .*Slide1.txt.*Slide2.txt is not UTF-8"
+    assert re.search(named, capsys.readouterr().err)
 
 
 def test_missing_data_says_how_to_get_it(tmp_path, course):

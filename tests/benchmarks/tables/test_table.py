@@ -55,7 +55,7 @@ def test_other_headers_are_mapped(load):
 def test_missing_columns_are_named_once_with_the_fix(load):
     with pytest.raises(DataError) as refusal:
         load("Frage,Gold\na,b\nc,d\n")
-    assert str(refusal.value).count("--columns question=HEADER,answer=HEADER") == 1
+    assert str(refusal.value).count("--columns question=HEADER,answer=Gold") == 1
     assert "'Frage', 'Gold'" in str(refusal.value)
     with pytest.raises(DataError, match=r"no column 'Golt'.*Did you mean Gold"):
         load("question,Gold\na,b\n", answer="Golt")
