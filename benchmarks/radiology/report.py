@@ -187,9 +187,9 @@ class RadiologyReport(Benchmark):
     def reduce(self, records: Sequence[Record]) -> Summary:
         summary = super().reduce(records)
         sections = "findings" if self.findings_only else "findings and impression"
-        origin = self._file_read and f" The studies are those of {self._file_read}."
+        origin = f", for the studies of {self._file_read}." if self._file_read else "."
         notes = [overlap_note(), *(f"{CLINICAL[name].note} (radeval)." for name in self.clinical)]
-        summary["notes"].append(Shareable(f"The reference is the {sections}.", origin))
+        summary["notes"].append(Shareable(f"The reference is the {sections}", origin))
         summary["notes"] += map(Shareable, notes)
         if summary["rows_scored"] and summary["scores"]["cider"]["value"] is None:
             summary["warnings"].append(Shareable("CIDEr needs at least two different references."))

@@ -112,7 +112,7 @@ def test_a_judge_against_none_gets_a_warning(run, compare, serve, tmp_path):
     found = compare(run("a", table, lambda _: "lung"), run("b", table, lambda _: "lung", **judge))
     assert found["open"]["warnings"] == ["a and b: The judges differ: exact match against marker."]
     paragraph = (tmp_path / "compared" / "methods.md").read_text()
-    assert "scored by rule, with no judge" in paragraph
+    assert "scored by exact match and rules for equivalent wording" in paragraph
     assert "judged by marker" in paragraph
 
 
