@@ -47,6 +47,11 @@ def _usable(line: bytes) -> _Entry | None:
         return None  # A line torn by a kill or a full disk: its call is simply made again.
 
 
+def holds_a_reply(file: Path) -> bool:
+    with file.open("rb") as lines:
+        return any(map(_usable, lines))
+
+
 class CallStore:
     """A folder of JSON Lines files. Each has one writer, so a shared disk needs no locks.
 

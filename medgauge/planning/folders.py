@@ -9,6 +9,7 @@ from dataclasses import astuple, dataclass
 from pathlib import Path, PurePath
 from urllib.parse import urlsplit
 
+from medgauge.calls.store import holds_a_reply
 from medgauge.config.settings import Settings
 from medgauge.models.base import Identity
 from medgauge.results.identity import ModelKey, key_of
@@ -85,13 +86,14 @@ class Folders:
         output, is_new = self._claim()
         if is_new and output != self._choices[0] and output != self._plain:
             log.info("%s is another model's, so this one gets %s", self._choices[0], output)
-        replies = set((output / CALLS).glob("*.jsonl"))
+        earlier = set((output / CALLS).glob("*.jsonl"))
         try:
             yield output
         finally:
             # A mistyped address must not keep the name from the model that was meant.
-            if is_new and replies == set((output / CALLS).glob("*.jsonl")):
-                with suppress(OSError):
+            with suppress(OSError):
+                added = set((output / CALLS).glob("*.jsonl")) - earlier
+                if is_new and not any(map(holds_a_reply, added)):
                     (output / OWNER).unlink()
 
     def _claim(self) -> tuple[Path, bool]:
