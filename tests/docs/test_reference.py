@@ -12,8 +12,7 @@ from medgauge.metrics.answers import read_choice, read_short
 from medgauge.metrics.parsing.points import read_point
 from medgauge.metrics.scoring.report_clinical import CLINICAL
 from medgauge.models.api.engine import DEFAULT_CONCURRENCY
-from medgauge.planning import discovery
-from medgauge.planning.participants import DEFAULT_JUDGE
+from medgauge.planning import default_judge, discovery
 from medgauge.planning.plan import FIRST_LIMIT, FIRST_MODEL
 from medgauge.planning.sampling import REASONING_TOKENS
 from medgauge.planning.stress import STRESSES
@@ -103,7 +102,7 @@ def test_the_help_gives_the_defaults_and_values_that_the_code_has():
         "model_path": [FIRST_MODEL],
         "max_new_tokens": [benchmarks.MultipleChoice.max_new_tokens, REASONING_TOKENS],
         "concurrency": [DEFAULT_CONCURRENCY],
-        "judge_model": [DEFAULT_JUDGE],
+        "judge_model": [default_judge.FIRST.model, default_judge.SUCCESSOR.model],
         "stress": [stress.name for stress in STRESSES],
         "clinical_metrics": CLINICAL,
     }

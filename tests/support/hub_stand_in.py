@@ -11,8 +11,10 @@ import re
 import subprocess
 import sys
 import threading
+import time
 from contextlib import contextmanager, redirect_stdout
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest.mock import patch
 from urllib.parse import unquote, urlsplit
 
 from tests.support import ROOT
@@ -123,6 +125,8 @@ def _client(output, *names):
     from medgauge.planning.discovery import catalogue
 
     sys.addaudithook(_loopback_only)
+    # The library waits 23 seconds between its tries at a hub that is down.
+    patch("huggingface_hub.utils._http.time", wraps=time, sleep=lambda seconds: None).start()
     url = os.environ["HF_ENDPOINT"]
     for loader in catalogue().loaders:
         constants = vars(sys.modules[loader.__module__])
