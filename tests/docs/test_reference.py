@@ -131,7 +131,8 @@ def test_every_key_of_a_result_file_is_described(heading, keys):
 def test_the_examples_of_replies_are_read_as_stated(heading, answer):
     rows = code_in_rows(section("reference/answers.md", heading))
     stated = {reply: (answer, rule) for [rule], replies in rows for reply in replies}
-    readings = {reply: read_choice(reply, {"A": "Gout", "B": "Infection"}) for reply in stated}
+    options = {"A": "Gout", "B": "Infection"}
+    readings = {reply: read_choice(reply.replace("⏎", "\n"), options) for reply in stated}
     assert stated
     assert {reply: (read.value, read.rule) for reply, read in readings.items()} == stated
 

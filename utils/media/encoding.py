@@ -6,6 +6,8 @@ from typing import BinaryIO
 
 import PIL.Image
 
+from medgauge.utils.media.bands import bands
+
 _START, _END = b"\xff\xd8", b"\xff\xd9"
 # Inside a scan, FF is followed by 00 or a restart number; anything else begins a segment.
 _MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")
@@ -16,13 +18,17 @@ _PLAIN_ADOBE = b"\xff\xee\x00\x0eAdobe\0\x64\0\0\0\0"
 
 
 def as_png(picture: PIL.Image.Image) -> bytes:
-    red, green, blue = picture.convert("RGB").split()
-    is_grey = red.tobytes() == green.tobytes() == blue.tobytes()
-    bare = red if is_grey else PIL.Image.merge("RGB", (red, green, blue))
+    rgb = picture if picture.mode == "RGB" else picture.convert("RGB")
+    bare = rgb.getchannel("R") if all(map(_is_grey, bands(rgb))) else rgb.copy()
     bare.info.clear()
     buffer = io.BytesIO()
     bare.save(buffer, "PNG", compress_level=3)
     return buffer.getvalue()
+
+
+def _is_grey(picture: PIL.Image.Image) -> bool:
+    red, green, blue = picture.split()
+    return red.tobytes() == green.tobytes() == blue.tobytes()
 
 
 def bare_jpeg(file: BinaryIO, picture: PIL.Image.Image) -> bytes | None:

@@ -142,7 +142,10 @@ def test_a_judges_verdicts_are_not_called_changed(judged, changed, source, impor
     inexact = {"question": "Where?", "answer": "liver", "metrics": {"em": False}, "correct": judged}
     closed = {"question": "Any mass?", "answer": "yes", "correct": False}
     rows = [closed | {"response": "Yes, a nodule."}]
-    save(source / "VQA_RAD", rows + [inexact | {"response": r} for r in ("Liver.", "the largest gland")])
+    save(
+        source / "VQA_RAD",
+        rows + [inexact | {"response": r} for r in ("Liver.", "the largest gland")],
+    )
     done = imported()
     listed = [c["response"] for c in read(done.output / "VQA_RAD" / "changed.json")]
     assert listed == (changed or ["Yes, a nodule.", "Liver."])

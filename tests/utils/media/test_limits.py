@@ -44,7 +44,7 @@ for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
         if path.suffix in (".zip", ".tgz"):
             unpack(path, path.with_suffix(".out"))
         else:
-            FileImage(path).load()
+            FileImage(path).encoded()
     except MedgaugeError as caught:
         error = str(caught)
     outcomes[path.name] = error, time.process_time() - started, memory("VmHWM") - before
