@@ -12,8 +12,7 @@ from medgauge.metrics.answers import read_choice, read_short
 from medgauge.metrics.parsing.points import read_point
 from medgauge.metrics.scoring.report_clinical import CLINICAL
 from medgauge.models.api.engine import DEFAULT_CONCURRENCY
-from medgauge.planning import discovery
-from medgauge.planning.participants import DEFAULT_JUDGE
+from medgauge.planning import default_judge, discovery
 from medgauge.planning.plan import FIRST_LIMIT, FIRST_MODEL
 from medgauge.planning.sampling import REASONING_TOKENS
 from medgauge.planning.stress import STRESSES
@@ -103,7 +102,7 @@ def test_the_help_gives_the_defaults_and_values_that_the_code_has():
         "model_path": [FIRST_MODEL],
         "max_new_tokens": [benchmarks.MultipleChoice.max_new_tokens, REASONING_TOKENS],
         "concurrency": [DEFAULT_CONCURRENCY],
-        "judge_model": [DEFAULT_JUDGE],
+        "judge_model": [default_judge.FIRST.model, default_judge.SUCCESSOR.model],
         "stress": [stress.name for stress in STRESSES],
         "clinical_metrics": CLINICAL,
     }
@@ -132,7 +131,8 @@ def test_every_key_of_a_result_file_is_described(heading, keys):
 def test_the_examples_of_replies_are_read_as_stated(heading, answer):
     rows = code_in_rows(section("reference/answers.md", heading))
     stated = {reply: (answer, rule) for [rule], replies in rows for reply in replies}
-    readings = {reply: read_choice(reply, {"A": "Gout", "B": "Infection"}) for reply in stated}
+    options = {"A": "Gout", "B": "Infection"}
+    readings = {reply: read_choice(reply.replace("⏎", "\n"), options) for reply in stated}
     assert stated
     assert {reply: (read.value, read.rule) for reply, read in readings.items()} == stated
 
