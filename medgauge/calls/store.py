@@ -40,7 +40,7 @@ def _reply(**saved: Any) -> Reply:
 
 def _usable(line: bytes) -> _Entry | None:
     try:
-        saved = json.loads(line)
+        saved = json.loads(line.decode())
         entry = _Entry(saved["key"], int(saved["time"]), _reply(**saved["reply"]))
         return entry if saved["usable"] and isinstance(entry.key, str) else None
     except DAMAGED:

@@ -12,7 +12,9 @@ def digester(as_json: Callable[[object], object] | None = None) -> Callable[[obj
 
     `as_json` stands in for each part that is no JSON value.
     """
-    encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=as_json).encode
+    encode = json.JSONEncoder(
+        sort_keys=True, separators=(",", ":"), default=as_json, check_circular=False
+    ).encode
     return lambda value: hashlib.sha256(encode(value).encode()).hexdigest()
 
 

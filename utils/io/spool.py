@@ -16,7 +16,7 @@ class Spool:
     """A nameless temporary file, which goes when the spool does, or its process."""
 
     def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
+        self._file = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES, buffering=2**16)  # noqa: SIM115
         self._lock = threading.Lock()
         self._size = 0
         self._at_end = True

@@ -77,6 +77,10 @@ class Sample:
         self.untrimmed = tuple([t for t in untrimmed if isinstance(t, str) and t != t.strip()])
         self._hash = ""
 
+    def settle(self, form: str, answer: str) -> None:
+        """For a kind's `checked`. `dataclasses.replace` would tidy every field a second time."""
+        self.form, self.answer, self._hash = form, answer, ""
+
     def content_hash(self) -> str:
         """Of what is asked and what is right. Images count by name, so that none is read.
 

@@ -118,7 +118,8 @@ class Questions(Benchmark):
             form = "yesno"
         if form not in FORMS:
             raise DataError(f"the question type {form!r} is none of {', '.join(FORMS)}")
-        return replace(sample, form=form, answer=gold_of(sample, form, self.fewest_options))
+        sample.settle(form, gold_of(sample, form, self.fewest_options))
+        return sample
 
     def form_of(self, sample: Sample) -> str:
         if sample.options:
