@@ -38,6 +38,7 @@ def checkout(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("route", ["wheel", "git"])
 def test_an_install_runs_the_main_job_outside_the_checkout(checkout, tmp_path, route):
     environment = tmp_path / "environment"
@@ -176,6 +177,7 @@ dynamic.dependencies.file = ["requirements.txt"]
 """
 
 
+@pytest.mark.slow
 def test_the_environment_follows_the_lock(tmp_path):
     """The real scripts, uv and pip, on a project with a few small requirements."""
     project = tmp_path / "a checkout"

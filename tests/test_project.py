@@ -4,6 +4,8 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 from medgauge.planning.discovery import catalogue
 from tests.support import ROOT
 
@@ -45,6 +47,7 @@ def test_list_imports_nothing_heavy():
     assert not modules_after("list") & {"torch", "openai", "numpy", "PIL", "pyarrow"}
 
 
+@pytest.mark.slow
 def test_an_api_run_never_imports_torch(serve, tmp_path):
     run = ["--eval_datasets=VQA_RAD", "--datasets_path=demo", f"--output_path={tmp_path / 'out'}"]
     model = [f"--{name}={value}" for name, value in serve().as_model.items()]

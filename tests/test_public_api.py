@@ -217,6 +217,7 @@ def complaint(**settings):
     return str(refusal.value)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FLAGS)
 def test_a_flag_is_accepted_and_is_an_argument_of_evaluate(name, command):
     Path("run.yaml").write_text("limit: 5\n")

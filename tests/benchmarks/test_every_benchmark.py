@@ -98,6 +98,7 @@ def headlines(metrics):
     return {scores[name]["value"] for scores in [metrics["scores"], *parts]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("loader", "variant"), CASES)
 def test_gold_replies_get_full_marks(score, loader, variant):
     metrics = score(loader, variant)
@@ -105,6 +106,7 @@ def test_gold_replies_get_full_marks(score, loader, variant):
     assert metrics["counts"]["ok"] == metrics["rows"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("loader", "variant"), CASES)
 def test_empty_replies_earn_nothing(score, loader, variant):
     metrics = score(loader, variant, model=lambda request: "")

@@ -65,6 +65,7 @@ def test_a_broken_link_would_be_noticed(tmp_path):
     assert broken(links(page), page) == ["page.md#gone", "gone.md", "gone.png"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_a_pages_links_and_anchors_resolve(page):
     assert broken(links(page), page) == []

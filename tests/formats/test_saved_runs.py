@@ -213,6 +213,7 @@ def test_it_holds_finished_replies_of_each_role(release, case):
     }
 
 
+@pytest.mark.slow
 @every_run
 @in_a_copy
 def test_it_reruns_with_no_call_and_the_same_results(release, case, rerun):
@@ -223,6 +224,7 @@ def test_it_reruns_with_no_call_and_the_same_results(release, case, rerun):
         check_same_result(saved / name, output / name)
 
 
+@pytest.mark.slow
 @every_run
 @in_a_copy
 def test_compare_pairs_it_with_a_new_folder(release, case, rerun, command):
@@ -252,6 +254,7 @@ def allow_further_scores(before, now):
         before["warnings"] = [w for w in before["warnings"] if w.split()[0] not in further]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("release", "name"), pinned("compared"))
 @in_a_copy
 def test_compare_with_another_model_gives_the_same_figures(release, name, rerun, command):
@@ -283,6 +286,7 @@ def test_compare_still_warns_of_a_real_difference(release, rerun, command):
     assert any("prompts differ" in warning for warning in comparison["clinic"]["warnings"])
 
 
+@pytest.mark.slow
 @every_run
 def test_a_new_run_beside_it_keeps_and_reports_its_results(release, case, command, tmp_path):
     report = run_beside(command, release / "runs" / case, tmp_path / "out")

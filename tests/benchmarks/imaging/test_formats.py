@@ -132,6 +132,7 @@ def test_what_is_missing_comes_with_the_steps(bench, entry, gone, advice):
     assert bench.requests == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["MMMU-Medical-val", "PMC_VQA", "OmniMedVQA", "MedFrameQA", "Radrestruct"]
 )
@@ -189,6 +190,7 @@ def test_omnimedvqa_finds_the_gold_by_its_text_and_reports_the_flaws(bench):
     assert none.endswith("left out: Spots.json, row 4")
 
 
+@pytest.mark.slow
 def test_omnimedvqa_loads_in_seconds_at_its_real_size(bench):
     for source in range(42):
         numbers = range(source, 88996, 42)
@@ -198,6 +200,7 @@ def test_omnimedvqa_loads_in_seconds_at_its_real_size(bench):
     assert time.process_time() - start < 30
 
 
+@pytest.mark.slow
 def test_medframeqa_frames_go_in_order_whatever_the_file_is_called(bench):
     folder = bench.demo("MedFrameQA")
     next(folder.glob("data/*")).rename(folder / "test.parquet")
@@ -237,6 +240,7 @@ def test_radrestruct_as_a_clone_with_the_images_of_iu_xray(bench):
     assert contents("Radrestruct", bench.root) == wanted
 
 
+@pytest.mark.slow
 def test_radrestruct_downloads_and_unpacks_its_two_archives(bench, site, monkeypatch, tmp_path):
     folder = bench.demo("Radrestruct")
     top = f"Rad-ReStruct-{radrestruct.COMMIT}/data/radrestruct"
@@ -250,6 +254,7 @@ def test_radrestruct_downloads_and_unpacks_its_two_archives(bench, site, monkeyp
     assert bench.run("Radrestruct", datasets_path="hf")["rows_scored"] == 9
 
 
+@pytest.mark.slow
 def test_radrestruct_reads_a_reply_against_the_question_and_not_its_history(bench):
     info = {"answer_type": "single_choice", "options": ["yes", "no"], "path": "lung_signs"}
     file = bench.demo("Radrestruct") / "test_qa_pairs/2.json"

@@ -62,6 +62,7 @@ def test_a_frame_is_taken_from_its_video_by_index(folder, run, place):
     assert any("3 of 3 rows show a frame taken from its video" in n for n in metrics["notes"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("top", ["benchmark_0.3", "."])
 @pytest.mark.parametrize("extra_folder", [f"{OTHER}/", ""])
 def test_frame_folders_win_over_videos_and_give_the_same_items(folder, run, top, extra_folder):
@@ -182,6 +183,7 @@ def official(real_data, tmp_path_factory):
     return folder.parent
 
 
+@pytest.mark.slow
 def test_real_rows_always_c(official, run):
     metrics, rows = run(datasets_path=official)
     scores = [round(100 * score["value"], 2) for score in metrics["scores"].values()]
@@ -195,5 +197,6 @@ def test_real_rows_always_c(official, run):
     assert not metrics["partial"]
 
 
+@pytest.mark.slow
 def test_real_rows_at_random(official, run):
     agrees_with_scikit_learn(*run(at_random, datasets_path=official))

@@ -34,6 +34,7 @@ def test_bug_2_the_judge_counts_slake_closed_hits_once(bench, serve):
     assert len(judge.requests()) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SHORT_ANSWER_SETS)
 def test_bug_3_open_accuracy_is_divided_once(bench, name):
     bench.short_answers(name, [(f"Which organ is {n}?", "liver") for n in range(4)])
@@ -74,6 +75,7 @@ def test_bug_6_precision_recall_and_f1_keep_their_names(bench):
     assert values(metrics)["open_f1"] == pytest.approx(2 / 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["PMC_VQA", "OmniMedVQA", "MedFrameQA"])
 @pytest.mark.parametrize("reply", ["", "I cannot see the picture."])
 def test_bug_7_an_unread_choice_is_never_a(bench, name, reply):

@@ -109,6 +109,7 @@ def test_only_a_kind_that_counts_on_the_judge_gets_it(kind, command, scripted, t
     assert (call.body["messages"][0]["content"], call.body["max_tokens"]) == ("Be strict.", 77)
 
 
+@pytest.mark.slow
 def test_its_own_comparison_runs_only_from_a_file_that_the_user_names(kind, command, tmp_path):
     file = kind("""
     @classmethod
@@ -155,6 +156,7 @@ def test_each_loader_gets_the_helper_beside_it(kind, statement):
         assert run(file, lambda request: request.text, limit=1)[0]["response"] == folder
 
 
+@pytest.mark.slow
 def test_data_that_cannot_be_had_costs_the_other_benchmarks_nothing(command, tmp_path):
     table = write_questions(tmp_path / "t.csv", 4)
     settings = {"datasets_path": tmp_path, "model_name": "TestModel"}

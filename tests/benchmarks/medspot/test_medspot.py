@@ -73,6 +73,7 @@ def values(metrics):
     return {name: score["value"] for name, score in metrics["scores"].items()}
 
 
+@pytest.mark.slow
 def test_scores_and_files_of_tasks_that_stop_at_their_first_miss(tasks, run, tmp_path):
     tasks([step(HIT), step(HIT), step(HIT)], [step(HIT), step(MISS), step(HIT)])
     tasks([step("no idea"), step(HIT)], application="Other")
@@ -134,6 +135,7 @@ def test_irregular_steps(tasks, run):
     assert metrics["images_cut"] == 0
 
 
+@pytest.mark.slow
 def test_another_space_reuses_replies_and_asks_only_for_steps_newly_reached(tasks, run):
     tasks(*([step("(500,500)"), step("(500,500)")] for _ in range(3)))
     metrics, _, requests = run()
@@ -308,6 +310,7 @@ def official(real_data, tmp_path_factory):
     return root.parent, boxes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("space", "across", "down", "digits"),
     [
@@ -336,6 +339,7 @@ def test_real_box_centres(official, run, space, across, down, digits):
     assert levels == {"small": 44, "medium": 372, "large": 187}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("reply", "hit", "attempted"), [("(1.5, 3.5)", 6, 222), ("50 50", 0, 216)])
 def test_real_fixed_point(official, run, reply, hit, attempted):
     metrics, _, requests = run(lambda _: reply, datasets_path=official[0], coordinates="percent")

@@ -162,6 +162,7 @@ def test_an_import_claims_no_prompt_and_counts_a_missing_file(runs):
     assert "file is missing" in run.metrics["warnings"][-1]
 
 
+@pytest.mark.slow
 def test_each_level_of_folder_imports_alike(lecture, command, tmp_path):
     some = shutil.copytree(lecture.parent, tmp_path / "some")
     rows = []

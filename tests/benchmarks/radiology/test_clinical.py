@@ -102,6 +102,7 @@ def radeval(request, monkeypatch):
         monkeypatch.setitem(sys.modules, f"radeval.metrics.{module}", stand_in)
 
 
+@pytest.mark.slow
 def test_saved_replies_are_scored_without_a_model_call(radeval, tmp_path, command, serve):
     server = serve()
     settings = {"eval_datasets": "IU_XRAY", "datasets_path": "demo", **server.as_model}
@@ -114,6 +115,7 @@ def test_saved_replies_are_scored_without_a_model_call(radeval, tmp_path, comman
     assert names == [*TEXT_SCORES, *KEYS["radgraph"], "green"]
 
 
+@pytest.mark.slow
 def test_an_empty_reply_stays_in_every_clinical_mean(radeval, tmp_path):
     metrics, rows = run(tmp_path, STUDIES, REPLIES, clinical_metrics=",".join(KEYS))
     for name in (*KEYS["radgraph"], "ratescore", "green"):

@@ -50,6 +50,7 @@ def packages_say(reports, references):
     return dict(zip(TEXT_SCORES, scores, strict=True))
 
 
+@pytest.mark.slow
 def test_scores_equal_the_reference_packages(tmp_path, studies):
     """Each study is answered with its neighbour's report, and every tenth with nothing."""
     written = [("", "") if n % 10 == 4 else studies[n - 1] for n in range(len(studies))]

@@ -199,6 +199,7 @@ FORMATS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("entry", FORMATS)
 def test_every_format_gives_the_same_item_under_the_same_id(tmp_path, entry):
     found = [samples(tmp_path / str(n), entry, files) for n, files in enumerate(FORMATS[entry])]

@@ -53,6 +53,7 @@ def quiz(tmp_path):
     return write_questions(tmp_path / "quiz.csv", 40)
 
 
+@pytest.mark.slow
 def test_pairs_holm_and_the_macro_average_match_statsmodels(run, compare, quiz, tmp_path):
     both = [quiz, write_questions(tmp_path / "exam.csv", 20)]
     rights = {"m1": range(30), "m2": range(8, 33), "m3": range(5)}
@@ -167,6 +168,7 @@ def test_bad_folders_are_refused(run, command, quiz, tmp_path):
         assert (done.code, cause in done.text) == (2, True), done.text
 
 
+@pytest.mark.slow
 def test_built_in_scores_that_are_no_means_and_agreement(run, compare):
     names = "NeuroABench,MedSPOT,MILU"
     runs = [run(x, names, lambda _, x=x: x, datasets_path="demo") for x in "AB"]

@@ -25,6 +25,7 @@ def counts(run, name="t"):
     return {status: n for status, n in run.metrics(name)["counts"].items() if n}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["429", "500", "drop", "hang", "null", "garbage"])
 def test_a_transient_error_is_retried_then_failed(command, serve, table, quick_retries, fault):
     server = serve(**{f"rate_{fault}": 1}, retry_after=0)
@@ -77,6 +78,7 @@ def test_mixed_faults_leave_medqa_as_a_clean_run(
     assert faulty.rows("MedQA_USMLE") == clean.rows("MedQA_USMLE")
 
 
+@pytest.mark.slow
 def test_rows_that_drop_out_are_never_a_bare_score(command, serve, tmp_path):
     table = write_questions(tmp_path / "t.csv", 10, golds="A")
     server = serve(quota=6)
@@ -101,6 +103,7 @@ def test_a_wrong_key_costs_one_request_and_spares_good_results(command, serve, t
     assert counts(run) == {"ok": 10}
 
 
+@pytest.mark.slow
 def test_a_dead_server_stops_the_run_within_seconds(command, serve, table):
     server = serve()
     server.stop()
@@ -110,6 +113,7 @@ def test_a_dead_server_stops_the_run_within_seconds(command, serve, table):
     assert (run.code, "server is running" in run.text) == (3, True)
 
 
+@pytest.mark.slow
 def test_a_server_that_dies_midway_stops_the_run(command, serve, tmp_path, monkeypatch):
     monkeypatch.setattr(retries, "LOST_SECONDS", 0.5)
     table = write_questions(tmp_path / "t.csv", 500)
@@ -128,12 +132,14 @@ def test_a_server_that_always_fails_is_given_up(command, serve, tmp_path):
     assert server.stats()["requests"] < 100
 
 
+@pytest.mark.slow
 def test_concurrency_is_reached_and_never_passed(command, serve, tmp_path):
     server = serve(latency=0.5)
     command(eval_datasets=write_questions(tmp_path / "t.csv", 20), concurrency=6, **server.as_model)
     assert server.stats()["peak_concurrency"] == 6
 
 
+@pytest.mark.slow
 def test_a_throttling_server_gets_fewer_calls_at_once(command, serve, tmp_path):
     server = serve(limit=4, latency=0.05, retry_after=0.02)
     table = write_questions(tmp_path / "t.csv", 200)
@@ -142,6 +148,7 @@ def test_a_throttling_server_gets_fewer_calls_at_once(command, serve, tmp_path):
     assert server.stats()["faults"] < 150
 
 
+@pytest.mark.slow
 def test_retry_after_is_honoured(command, serve, table):
     server = serve(rate_429=1, retry_after=1.5)
     command(eval_datasets=table, limit=1, max_retries=1, **server.as_model)

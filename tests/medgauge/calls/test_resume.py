@@ -54,6 +54,7 @@ def test_the_same_command_again_makes_no_call(command, serve, tmp_path):
     assert not (again.output / "t/earlier").exists()
 
 
+@pytest.mark.slow
 def test_twenty_kills_end_in_the_same_results(command, serve, tmp_path):
     replies = {f"Item {n} ": "ABCD"[n % 3] for n in range(400)}
     server, output = serve(latency=0.02, sigma=0.5, replies=replies), tmp_path / "killed"
@@ -76,6 +77,7 @@ def test_twenty_kills_end_in_the_same_results(command, serve, tmp_path):
     assert len(saved_ids(output)) == 400
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_says_how_to_resume(command, serve, tmp_path, number):
     server, output = serve(latency=0.05), tmp_path / "out"
@@ -124,6 +126,7 @@ def test_a_full_disk_stops_the_run_and_it_resumes(command, serve, tmp_path, monk
     assert server.stats()["requests"] == asked + 50 - kept
 
 
+@pytest.mark.slow
 def test_two_processes_share_an_output_folder(serve, tmp_path):
     server, output = serve(latency=0.02), tmp_path / "out"
     tables = [write_questions(tmp_path / f"{n}.csv", 40, golds) for n, golds in ("aA", "bB")]
@@ -147,6 +150,7 @@ CHANGES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", CHANGES, ids=lambda change: next(iter(change)))
 def test_a_changed_setting_asks_again_and_keeps_the_old_results(command, serve, tmp_path, change):
     server = serve()
@@ -212,6 +216,7 @@ def test_shards_ask_each_item_once_and_the_last_merges(command, serve, tmp_path,
     assert shards[-1].metrics("t") == command(**run, output_path=tmp_path / "whole").metrics("t")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["model", "judge"])
 def test_the_last_shard_writes_results_though_some_items_fail(command, serve, tmp_path, fault):
     table = tmp_path / "t.csv"
@@ -251,6 +256,7 @@ def test_a_shard_with_an_older_view_leaves_a_fuller_result_alone(command, tmp_pa
     assert read_result(run.output / "t").metrics == whole.metrics
 
 
+@pytest.mark.slow
 def test_shards_that_run_at_once_are_merged(serve, tmp_path):
     server, output = serve(latency=0.05), tmp_path / "out"
     run = {"eval_datasets": write_questions(tmp_path / "t.csv", 60), **server.as_model}

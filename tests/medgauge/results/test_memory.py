@@ -51,6 +51,7 @@ def peak_bytes(table, output):
         tracemalloc.stop()
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_replies_and_embedded_images(tmp_path, monkeypatch):
     monkeypatch.setattr(choosing, "MOST_ITEMS", 10)
     monkeypatch.setattr(thumbnails, "MOST_PICTURES", 2)

@@ -108,6 +108,7 @@ def test_no_shareable_file_of_a_run_or_a_comparison_holds_the_data(command, priv
     assert any("5 items are not paired" in warning for warning in warnings)
 
 
+@pytest.mark.slow
 def test_no_place_in_a_table_reaches_a_shareable_file(command, scripted, tmp_path):
     (home := tmp_path / "CANARYfolder").mkdir()
     forms = [

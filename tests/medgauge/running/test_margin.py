@@ -8,6 +8,7 @@ from medgauge.running.margin import run_to_margin
 from tests.support import write_questions
 
 
+@pytest.mark.slow
 def test_the_stop_does_not_depend_on_the_order_of_replies(command, serve, tmp_path):
     table = write_questions(tmp_path / "t.csv", 1000)
     servers = [serve(latency=0.002, sigma=1.5, seed=seed) for seed in (1, 2)]
@@ -37,6 +38,7 @@ def test_a_margin_out_of_reach_gives_the_whole_set(command, tmp_path):
     assert "needed every item" in run.text
 
 
+@pytest.mark.slow
 def test_failed_rows_neither_end_the_run_nor_move_the_final_stop(command, serve, tmp_path):
     run = {"eval_datasets": write_questions(tmp_path / "t.csv", 1000), "margin": 0.06}
     server = serve(rate_500=0.1)
@@ -83,6 +85,7 @@ def coverage(accuracy, cluster, runs, margin=0.05, items=3000):
     return covered / runs
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("accuracy", "cluster"), [(0.5, 1), (0.9, 1), (0.7, 10)])
 def test_the_interval_at_the_stop_covers_the_full_score(accuracy, cluster):
     assert coverage(accuracy, cluster, runs=500) >= 0.93

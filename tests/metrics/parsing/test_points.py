@@ -258,6 +258,7 @@ def test_a_written_point_is_read_back(x, y, form):
     assert read(form.format(x, y)) == (x, y)
 
 
+@pytest.mark.slow
 @settings(seeded, max_examples=60)
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=3).map("".join))
 def test_a_model_caught_in_a_loop_is_read_quickly(piece):

@@ -113,6 +113,7 @@ def test_every_interval_has_width_holds_its_value_and_is_json(first, second, siz
                 assert low < high
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [

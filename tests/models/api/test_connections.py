@@ -9,6 +9,7 @@ from medgauge.models.api.endpoints import Endpoint
 from tests.support import write_questions
 
 
+@pytest.mark.slow
 def test_more_than_a_hundred_calls_go_at_once(command, serve, tmp_path):
     server = serve(latency=1.5)
     quiz = write_questions(tmp_path / "quiz.csv", 121)

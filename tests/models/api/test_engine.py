@@ -21,6 +21,7 @@ def ask(command, tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_a_greedy_request_holds_only_what_every_server_knows(scripted, ask):
     server = scripted()
     assert ask(server, max_new_tokens=7, system_prompt="Be brief.").score("quiz") == 1
@@ -108,6 +109,7 @@ def test_a_prompt_that_fits_is_not_rejected_for_the_size_of_the_token_limit(scri
     assert row["status"] == "rejected"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("answer", "status"),
     [
@@ -151,6 +153,7 @@ def test_extra_body_reaches_the_server_and_replaces_the_token_limit(scripted, as
     assert ask(server, extra_body='{"model": "another"}').code == 2
 
 
+@pytest.mark.slow
 def test_a_new_route_asks_again_and_a_renewed_token_does_not(scripted, ask):
     server = scripted()
     for route, token in [("a", "t1"), ("a", "t2"), ("b", "t2")]:

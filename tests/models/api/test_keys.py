@@ -176,6 +176,7 @@ def test_no_redirect_or_proxy_takes_a_local_request_elsewhere(scripted, command,
     assert (len(server.calls), elsewhere.calls) == (1, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("status", [400, 401, 404, 429, 500])
 @pytest.mark.parametrize("as_json", [True, False])
 @pytest.mark.parametrize("login", ["", "me:s3cret-password@"])

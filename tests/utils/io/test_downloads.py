@@ -147,6 +147,7 @@ def test_cmb_takes_its_key_from_the_pinned_commit(online):
     ]
 
 
+@pytest.mark.slow
 def test_offline_the_cache_serves_every_benchmark(demos, online, tmp_path):
     asked = len(online.server.paths)
     errors = run_client(online.server.url, online.home, tmp_path, demos.cases, HF_HUB_OFFLINE="1")
@@ -154,11 +155,13 @@ def test_offline_the_cache_serves_every_benchmark(demos, online, tmp_path):
     assert len(online.server.paths) == asked
 
 
+@pytest.mark.slow
 def test_the_cache_serves_when_the_hub_is_down(demos, online, dead_url, tmp_path):
     cases = {"MedMCQA": demos.cases["MedMCQA"]}
     check_results(cases, run_client(dead_url, online.home, tmp_path, cases), tmp_path)
 
 
+@pytest.mark.slow
 def test_a_gated_repository_says_how_to_get_access(demos, tmp_path):
     with hub(demos.repos, gated=True) as server:
         errors = run_client(server.url, tmp_path, tmp_path / "out", demos.cases)
@@ -167,6 +170,7 @@ def test_a_gated_repository_says_how_to_get_access(demos, tmp_path):
         assert "HF_TOKEN" in errors[name]
 
 
+@pytest.mark.slow
 def test_an_unreachable_hub_is_named_as_the_cause(demos, dead_url, tmp_path):
     errors = run_client(dead_url, tmp_path, tmp_path / "out", demos.cases)
     for name, dataset in demos.cases.items():

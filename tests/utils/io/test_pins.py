@@ -73,6 +73,7 @@ def test_without_the_pin_the_current_commit_is_used_and_named(server, run, monke
     assert run()[0] == COMMIT
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trouble", ["offline", "outage", "no access"])
 def test_data_cached_without_a_pin_still_serves(server, source, run, monkeypatch, trouble):
     Hub(source.origin, *source.files).fetch(None)
@@ -82,6 +83,7 @@ def test_data_cached_without_a_pin_still_serves(server, source, run, monkeypatch
     assert (commit, f"the cached commit {COMMIT}" in warning) == (COMMIT, True)
 
 
+@pytest.mark.slow
 def test_an_outage_never_downloads_another_commit(server, run):
     server.old_commits = (503,)
     with pytest.raises(DataError, match="Could not download"):

@@ -33,6 +33,7 @@ def gives_rows_or_a_data_error(path, data):
         assert all(isinstance(row, Row) for row in read_rows(path))
 
 
+@pytest.mark.slow
 @SEEDED
 @given(data=st.binary(max_size=60) | (PUNCTUATED | JSON.map(json.dumps)).map(str.encode))
 def test_no_content_crashes_a_reader(folder, data):
@@ -40,6 +41,7 @@ def test_no_content_crashes_a_reader(folder, data):
         gives_rows_or_a_data_error(folder / f"t.{suffix}", data)
 
 
+@pytest.mark.slow
 @settings(SEEDED, max_examples=50)
 @given(place=st.integers(0, 10**6), byte=st.integers(0, 255))
 def test_no_damage_crashes_a_reader(folder, place, byte):
