@@ -115,6 +115,11 @@ def run_client(url, home, output, names, **variables):
     return json.loads(done.stdout)
 
 
+def without_waits():
+    """The library waits 23 seconds between its tries at a hub that is down."""
+    return patch("huggingface_hub.utils._http.time", wraps=time, sleep=lambda seconds: None)
+
+
 def _loopback_only(event, arguments):
     if event == "socket.getaddrinfo" and arguments[0] != "127.0.0.1":
         raise SystemExit(f"a test must not reach {arguments[0]}")
@@ -125,8 +130,7 @@ def _client(output, *names):
     from medgauge.planning.discovery import catalogue
 
     sys.addaudithook(_loopback_only)
-    # The library waits 23 seconds between its tries at a hub that is down.
-    patch("huggingface_hub.utils._http.time", wraps=time, sleep=lambda seconds: None).start()
+    without_waits().start()
     url = os.environ["HF_ENDPOINT"]
     for loader in catalogue().loaders:
         constants = vars(sys.modules[loader.__module__])

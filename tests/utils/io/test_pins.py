@@ -11,7 +11,7 @@ from medgauge.planning.discovery import catalogue
 from medgauge.utils.errors import DataError, DataUnavailable
 from medgauge.utils.io.downloads import Hub
 from tests.support import read
-from tests.support.hub_stand_in import COMMIT, hub
+from tests.support.hub_stand_in import COMMIT, hub, without_waits
 
 NAME, PIN = "MedQA_USMLE", medqa_usmle.PIN
 UNKNOWN = (404, b"", {"X-Error-Code": "RevisionNotFound"})
@@ -35,7 +35,8 @@ def server(source, tmp_path, monkeypatch):
         monkeypatch.setattr(constants, "ENDPOINT", server.url)
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-        yield server
+        with without_waits():
+            yield server
 
 
 @pytest.fixture
