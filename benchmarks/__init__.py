@@ -13,7 +13,7 @@ from medgauge.benchmarks.radiology.report import RadiologyReport
 from medgauge.benchmarks.tables.table import OwnTable
 from medgauge.metrics.scores import FromTotals, Mean, Metric, Ratio
 from medgauge.utils.errors import DataError
-from medgauge.utils.io.downloads import Hub, Local, Manual
+from medgauge.utils.io.downloads import GitHub, Hub, Local, Manual
 from medgauge.utils.media import image_in
 from medgauge.utils.types import (
     Chat,
@@ -46,6 +46,7 @@ __all__ = [
     "DataError",
     "Dialogue",
     "FromTotals",
+    "GitHub",
     "Grounding",
     "Hub",
     "Local",

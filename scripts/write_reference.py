@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from medgauge import benchmarks
-from medgauge.benchmarks import Benchmark, Hub, Manual, Options
+from medgauge.benchmarks import Benchmark, GitHub, Hub, Manual, Options
 from medgauge.benchmarks.kinds.prompts import FIELD
 from medgauge.benchmarks.kinds.questions.confidence import ABSTENTION
 from medgauge.benchmarks.kinds.questions.kind import ACCURACY_NORM
@@ -197,6 +197,9 @@ def _variant(variant: Benchmark, plain: Benchmark) -> str:
 
 
 def _origin(source: Source) -> str:
+    if isinstance(source, GitHub):
+        page = f"https://{source.origin}/tree/{source.revision}"
+        return f"[{source.origin}]({page}) at `{source.revision[:7]}`"
     if isinstance(source, Hub):
         commit = f", at commit `{source.revision}`" * bool(source.revision)
         return f"`{source.origin}` on the Hugging Face hub{commit}"

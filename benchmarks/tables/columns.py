@@ -50,23 +50,41 @@ FURTHER_IMAGE = re.compile(r"(?:image|img)(?:path)?\d+")
 class Wanted:
     """What the flags say of the columns, by which the header and the sheet are found."""
 
-    def __init__(self, mapped: Mapping[str, str], question: str | None) -> None:
-        self.mapped = {_role(name): header for name, header in mapped.items()}
+    def __init__(
+        self,
+        mapped: Mapping[str, str],
+        question: str | None,
+        *,
+        golds: Sequence[str] = (),
+        optional: Sequence[str] = (),
+    ) -> None:
+        """A kind that reads its gold itself names the roles that hold it, and any further ones.
+
+        Roles are spelled as `key_of` gives them. Such a table has no options.
+        """
+        self.reads_answer = not golds
+        self.golds = list(golds) or ["answer"]
+        self.named = list(dict.fromkeys([*NAMED, *golds, *optional]))
+        self.mapped = {} if self.reads_answer else {"options": ""}
+        self.mapped |= {_role(name, self.named): header for name, header in mapped.items()}
         self.template = Template(question) if question else None
 
     def is_header(self, cells: Iterable[str]) -> bool:
         keys = {key_of(cell) for cell in cells if len(cell) < 200}
         asks = bool(self.template) or self._has(keys, "question", [])
-        return asks and self._has(keys, "answer", [PLAINLY_THE_ANSWER])
+        return asks and self._has_gold(keys)
 
     def is_question(self, cells: Mapping[str, object]) -> bool:
         """Whether a JSON object is a row, rather than something that holds rows."""
         keys = {key_of(name) for name, cell in cells.items() if not isinstance(cell, dict)}
-        if self._has(keys, "answer", [PLAINLY_THE_ANSWER]):
+        if self._has_gold(keys):
             return True
         return self._has(keys, "question", [LIKE["question"]]) or any(
             map(holds_turns, cells.values())
         )
+
+    def _has_gold(self, keys: set[str]) -> bool:
+        return any(self._has(keys, r, [PLAINLY_THE_ANSWER] * (r == "answer")) for r in self.golds)
 
     def _has(self, keys: set[str], role: str, usual: Sequence[re.Pattern[str]]) -> bool:
         if header := self.mapped.get(role):
@@ -75,14 +93,14 @@ class Wanted:
 
 
 class Columns:
-    """The role of each column: one of NAMED, or an option's letter.
+    """The role of each column: one of `Wanted.named`, or an option's letter.
 
     A role that the user has mapped to nothing stays unused.
     """
 
     def __init__(self, file: str, rows: Sequence[Row], wanted: Wanted) -> None:
         self.file, self.mapped, self.template = file, wanted.mapped, wanted.template
-        self._rows = rows
+        self.wanted, self._rows = wanted, rows
         self._headers = list(dict.fromkeys(header for row in rows for header in row))
         self._spellings: dict[str, list[str]] = {}
         for header in self._headers:
@@ -169,7 +187,7 @@ class Columns:
     def _assign(self) -> dict[str, str]:
         keys = {role: key_of(header) for role, header in self.mapped.items() if header}
         free = [key for key in self._spellings if key not in keys.values()]
-        keys |= {role: role for role in NAMED if role in free and role not in self.mapped}
+        keys |= {r: r for r in self.wanted.named if r in free and r not in self.mapped}
         if "options" not in self.mapped:
             lettered = {option_letter(key): key for key in free if key not in self.fields}
             for letter in ascii_uppercase:
@@ -192,6 +210,8 @@ class Columns:
 
     def _find_answer(self) -> None:
         if "answer" in self.mapped or self._first("answer") is not None:
+            return
+        if "answer" not in self.wanted.golds:
             return
         keys = [key for key in self._spellings if PLAINLY_THE_ANSWER.fullmatch(key)]
         if len(keys) == 1 and keys[0] not in self._keys.values():
@@ -216,13 +236,16 @@ class Columns:
             if not self.has(key):
                 hint = did_you_mean(name, self._headers) or " Write {{ and }} for plain braces."
                 yield f"there is no column {name!r}, which --question takes.{hint}"
-            elif key == self._keys.get("answer"):
+            elif key in map(self._keys.get, self.wanted.golds):
                 yield f"--question takes {name!r}, which would show the model the answer."
             elif key in self.image_keys:
                 yield f"--question takes the images in {name!r}. Write <image> for their place."
-        needed = ["question"] * (not self.template) + ["answer"] * (not self.is_chat)
+        is_in_the_chat = self.is_chat and self.wanted.golds == ["answer"]
+        needed = ["question"] * (not self.template) + [*self.wanted.golds] * (not is_in_the_chat)
         if missing := [r for r in needed if r not in self._keys and not self.mapped.get(r)]:
-            guesses = {role: [*self.like(LIKE[role]), "HEADER"][0] for role in missing}
+            guesses = {
+                r: [*(self.like(LIKE[r]) if r in LIKE else ()), "HEADER"][0] for r in missing
+            }
             self._fixes |= guesses
             yield f"there is no column {' or '.join(missing)}. Name yours with {_flag(guesses)}" + (
                 ", or give every row one question with --question" * ("question" in missing)
@@ -274,12 +297,12 @@ class Columns:
         return f"\nIn one flag: {self.flag(self._fixes)}" if known else ""
 
 
-def _role(name: str) -> str:
-    if role := key_of(name) if key_of(name) in NAMED else option_letter(name):
+def _role(name: str, named: Sequence[str]) -> str:
+    if role := key_of(name) if key_of(name) in named else option_letter(name):
         return role
     raise SettingsError(
-        f"--columns has {name!r}, which is none of {', '.join(NAMED)} or an option's letter. "
-        f"Ours goes first, as in question=Frage.{did_you_mean(name, NAMED)}"
+        f"--columns has {name!r}, which is none of {', '.join(named)} or an option's letter. "
+        f"Ours goes first, as in question=Frage.{did_you_mean(name, named)}"
     )
 
 

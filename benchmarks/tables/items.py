@@ -122,6 +122,8 @@ class ItemReader:
         return Choices(apart, self._names) if apart else together
 
     def _answer(self, row: Row, has_options: bool) -> str:
+        if not self.columns.wanted.reads_answer:
+            return ""
         cell = self.columns.cell(row, "answer")
         items = unpacked(cell)
         if not isinstance(items, list):

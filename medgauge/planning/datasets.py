@@ -24,7 +24,8 @@ log = logging.getLogger(__name__)
 
 
 def choices_of(settings: Settings, known: Catalogue) -> list[Choice]:
-    choices = [choice for entry in settings.eval_datasets for choice in choose(entry, known)]
+    given = settings.model_extra
+    choices = [choice for entry in settings.eval_datasets for choice in choose(entry, known, given)]
     check_option_names(settings, [choice.kind for choice in choices], known.kinds)
     if not choices:
         raise SettingsError("Name a benchmark with --eval_datasets. `list` shows them.")

@@ -3,7 +3,7 @@
 import importlib
 import inspect
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,6 +17,7 @@ from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.own_file import OwnFile
 from medgauge.benchmarks.tables.table import OwnTable
+from medgauge.benchmarks.tables.table_file import TableFile
 from medgauge.utils.errors import SettingsError
 from medgauge.utils.io.hashing import digest
 from medgauge.utils.io.python_files import explain, import_file, neighbours_importable
@@ -58,7 +59,7 @@ class Catalogue:
 
     @property
     def kinds(self) -> list[type[Benchmark]]:
-        return [*self.loaders, *self.readers, OwnTable]
+        return [*self.loaders, *self.readers, *_tables()]
 
     def instances(self) -> Iterator[Benchmark]:
         """With default options, of the loaders that have a default for each."""
@@ -66,10 +67,10 @@ class Catalogue:
             with suppress(ValidationError):
                 yield loader(Options())
 
-    def reader(self, suffix: str) -> type[OwnFile | OwnTable] | None:
-        """What makes a benchmark of a user's file with this suffix."""
+    def reader(self, suffix: str, given: Mapping[str, object]) -> type[OwnFile] | None:
+        """What makes a benchmark of a user's file with this suffix, under these options."""
         if suffix in TABLE_SUFFIXES:
-            return OwnTable
+            return _table_meant(given)
         matches = [reader for reader in self.readers if suffix in reader.suffixes]
         if len(matches) > 1:
             files = " and ".join(inspect.getfile(reader) for reader in matches)
@@ -95,6 +96,21 @@ class Catalogue:
         raise SettingsError(f"There is no benchmark {name}.{hint} `list` shows them all.{broken}")
 
 
+def _tables() -> list[type[TableFile]]:
+    exported = filter(inspect.isclass, vars(benchmarks).values())
+    return [cls for cls in exported if issubclass(cls, TableFile) and cls.kinds]
+
+
+def _table_meant(given: Mapping[str, object]) -> type[TableFile]:
+    if meant := next((table for table in _tables() if table.is_meant(given)), None):
+        return meant
+    if kind := given.get("kind"):
+        kinds = sorted(name for table in _tables() for name in table.kinds)
+        hint = did_you_mean(str(kind), kinds)
+        raise SettingsError(f"There is no --kind {kind}.{hint} Use {', '.join(kinds)}.")
+    return OwnTable
+
+
 def catalogue() -> Catalogue:
     found = Catalogue()
     importlib.invalidate_caches()
@@ -114,14 +130,17 @@ def catalogue() -> Catalogue:
     return found
 
 
-def choose(entry: str, known: Catalogue) -> list[Choice]:
-    """A loader file that is named by path gives all the benchmarks that it defines."""
+def choose(entry: str, known: Catalogue, given: Mapping[str, object] | None = None) -> list[Choice]:
+    """A loader file that is named by path gives all the benchmarks that it defines.
+
+    `given` are the kinds' options, which say what a table holds.
+    """
     name, colon, variant = entry.rpartition(":")
     if not colon or re.search(r"[/\\.]", variant):
         name, variant = entry, ""
     path = Path(name).expanduser()
     suffix = Path(path.name.removesuffix(".gz")).suffix.lower()
-    reader = known.reader(suffix)
+    reader = known.reader(suffix, given or {})
     if suffix == ".py" or reader:
         if not path.is_file():
             raise SettingsError(f"There is no file {path}.")

@@ -1,11 +1,13 @@
 """Where a benchmark's files come from."""
 
+import glob
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from copy import copy
 from pathlib import Path
 from typing import Self
+from urllib.parse import quote
 
 from medgauge.utils.errors import DataUnavailable
 from medgauge.utils.io.files import write_bytes
@@ -13,6 +15,7 @@ from medgauge.utils.io.hashing import digest
 from medgauge.utils.io.hub import HubError, data_snapshot, pinned_snapshot
 
 TIMEOUT_SECONDS = 30.0
+GITHUB_FILES = "https://raw.githubusercontent.com"
 
 
 class Source(ABC):
@@ -71,6 +74,32 @@ class Hub(Source):
         return folder, folder.name
 
 
+class GitHub(Source):
+    """Files of a repository at one commit. `also` names further files to download."""
+
+    access = "public"
+
+    def __init__(self, repo: str, commit: str, *paths: str, also: Sequence[str] = ()) -> None:
+        self.origin = f"github.com/{repo}"
+        self.repo, self.revision, self.also = repo, commit, also
+        self.files = [glob.escape(path) for path in paths]
+        self.advice = (
+            f"The files are at https://github.com/{repo}/tree/{commit} (--datasets_path hf)."
+        )
+
+    def fetch(self, home: Path) -> tuple[Path, str | None]:
+        folder = cache_folder() / "github" / self.repo / self.revision
+        paths = [*(pattern.replace("[[]", "[") for pattern in self.files), *self.also]
+        for place, path in enumerate(missing := [p for p in paths if not (folder / p).exists()]):
+            try:
+                _fetched(f"{GITHUB_FILES}/{self.repo}/{self.revision}/{quote(path)}", folder / path)
+            except DataUnavailable as error:
+                if others := ", ".join(missing[place + 1 :]):
+                    raise DataUnavailable(f"{error} So too in {folder}: {others}.") from error
+                raise
+        return folder, self.revision
+
+
 class Manual(Source):
     """Data that we cannot download. `steps` tells the user how to get it."""
 
@@ -117,8 +146,10 @@ def unpacked(archive: Path) -> Path:
 def downloaded(url: str) -> Path:
     """The file at `url`, fetched once into the cache. The URL must always give the same bytes."""
     target = cache_folder() / "downloads" / digest(url)[:16] / url.rpartition("/")[2]
-    if target.exists():
-        return target
+    return target if target.exists() else _fetched(url, target)
+
+
+def _fetched(url: str, target: Path) -> Path:
     import httpx2
 
     try:

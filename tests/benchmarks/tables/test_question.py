@@ -121,3 +121,13 @@ def test_question_and_sheet_are_keys_of_a_config_file_and_arguments(tmp_path):
     for n, given in enumerate([{"config": config}, {"sheet": 2024, "question": "{Case} Where?"}]):
         medgauge.evaluate(table, model_name="TestModel", output_path=tmp_path / str(n), **given)
         assert "A fall. Where?" in (tmp_path / f"{n}/t/results.json").read_text()
+
+
+@pytest.mark.parametrize(
+    ("kind", "code", "said"),
+    [("Short", 0, "1 items"), ("choice", 2, "no options"), ("shrot", 2, "Did you mean short")],
+)
+def test_kind_settles_what_a_table_asks(command, tmp_path, kind, code, said):
+    (table := tmp_path / "t.csv").write_text("question,answer\nWhich blood group?,A\n")
+    run = command(eval_datasets=table, model_name="TestModel", dry_run=True, kind=kind)
+    assert (run.code, said in run.text) == (code, True), run.text

@@ -8,10 +8,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from medgauge.benchmarks import GitHub
 from medgauge.benchmarks.kinds.options import Options
 from medgauge.planning.discovery import catalogue
 from medgauge.planning.loading import demo_writer, load
 from medgauge.utils.errors import DataUnavailable
+from medgauge.utils.io import downloads
 from medgauge.utils.io.downloads import Hub, downloaded
 from tests.support import read
 from tests.support.hub_stand_in import COMMIT, hub, run_client, serving
@@ -59,6 +61,17 @@ def test_a_url_is_fetched_once_and_keeps_its_file_name(files):
     assert (first.name, first.read_bytes()) == ("key.json", CONTENT)
     assert (downloaded(f"{files.url}/v1/key.json"), files.requests) == (first, 1)
     assert downloaded(f"{files.url}/v2/key.json") != first
+
+
+def test_files_on_github_are_fetched_once_at_their_commit(files, monkeypatch, dead_url):
+    source = GitHub("lab/set", "abc123", "[NER]a/test.tsv", also=["names.json"])
+    monkeypatch.setattr(downloads, "GITHUB_FILES", dead_url)
+    with pytest.raises(DataUnavailable, match=r"abc123/%5BNER%5Da/.* as .*/test.tsv.*names.json"):
+        source.fetch(None)
+    monkeypatch.setattr(downloads, "GITHUB_FILES", files.url)
+    folder, commit = source.fetch(None)
+    assert [file.read_bytes() for file in folder.glob(source.files[0])] == [CONTENT]
+    assert (source.fetch(None), commit, files.requests) == ((folder, commit), "abc123", 2)
 
 
 def test_a_redirect_is_followed(files):
