@@ -107,13 +107,13 @@ class ConfidenceAuroc(Metric):
         if not rows:
             return Jackknife(None, np.empty(0), 0, 0)
         weights, clusters = _weights_and_clusters(rows)
-        rank = np.unique([row["confidence"] for row in rows], return_inverse=True)[1]
+        rank = np.unique([row["confidence"] for row in rows], return_inverse=True)[1] * 1.0
         right = weights * np.array([bool(row["correct"]) for row in rows])
         wrong = weights - right
         as_right, as_wrong = right * _below(rank, wrong), wrong * _below(-rank, right)
         rights, wrongs = np.bincount(clusters, right), np.bincount(clusters, wrong)
         # Ranked cluster by cluster, a row also has all the earlier clusters below it.
-        by_cluster = rank + np.array(clusters, float) * len(rows)
+        by_cluster = rank + np.array(clusters) * len(rows)
         within = right * (_below(by_cluster, wrong) - (wrongs.cumsum() - wrongs)[clusters])
         won = as_right.sum() - np.append(0, np.bincount(clusters, as_right + as_wrong - within))
         pairs = (right.sum() - np.append(0, rights)) * (wrong.sum() - np.append(0, wrongs))
