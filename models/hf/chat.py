@@ -3,13 +3,16 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
 from medgauge.models.families import Family
 from medgauge.models.local.chats import shape, texts_and_images
+from medgauge.models.local.continuations import Split, Tokens, apart, shared_length, split
+from medgauge.models.local.replies import Step, cut_at_stop, spelled
 from medgauge.utils.errors import SettingsError
-from medgauge.utils.types import Json, Message, Request
+from medgauge.utils.types import Finish, Json, Message, Reply, Request, TokenLogprob
 
 MEANINGFUL_TOKEN = re.compile(
     r"(?<![a-z])(think|thinking|thought|answer|box|bbox|point|quad|ref|tool_call|channel|message"
@@ -18,6 +21,8 @@ MEANINGFUL_TOKEN = re.compile(
 )
 MEDIA_TOKEN = re.compile("image|img|video|vision|audio", re.IGNORECASE)
 OPEN_THOUGHT = re.compile(r"<think>\s*\Z")
+CLOSE_THOUGHT = "\n</think>\n\n"
+NO_THOUGHT = "the continuations were scored as the final answer, with no thinking before it"
 PROMPT_TAIL = 8
 IMAGE = {"type": "image"}
 
@@ -33,18 +38,31 @@ class Prompt:
     """A think tag that the template has already opened. The reply is unreadable without it."""
 
 
-def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
-    """Of the tokens with which both begin."""
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((n for n, (a, b) in pairs if a != b), min(len(first), len(second)))
+@dataclass(frozen=True)
+class Choices:
+    """A request for log-likelihoods, as tensors of one row."""
+
+    inputs: Any
+    endings: list[Tokens]
+    prompt: Prompt
+    has_images: bool
+
+    @property
+    def tokens(self) -> list[int]:
+        return list(self.inputs["input_ids"][0].tolist())
 
 
 class Codec:
-    def __init__(self, processor: Any, family: Family, processor_args: Json) -> None:
-        self.processor = processor
+    plain_text = False
+
+    def __init__(
+        self, processor: Any, family: Family, processor_args: Json, *, has_encoder: bool = False
+    ) -> None:
+        self.processor, self.has_encoder = processor, has_encoder
         self.tokenizer = tokenizer = getattr(processor, "tokenizer", processor)
         self.takes_images = tokenizer is not processor
-        tokenizer.padding_side = "left"
+        # An encoder may count its positions from the first column.
+        tokenizer.padding_side = "right" if has_encoder else "left"
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
         self.processor_args = self._with_pixel_limit(dict(processor_args))
         self.template_args = family.template_args
@@ -56,13 +74,76 @@ class Codec:
         self.media_tokens = [m for m in marks if m[0] in "<[" and MEDIA_TOKEN.search(m)]
 
     def encode(self, requests: Sequence[Request]) -> tuple[Any, list[Prompt]]:
-        """The batch's tensors, padded on the left, and each row's facts."""
+        """The batch's padded tensors, and each row's facts."""
         shaped = [self.shaped(request) for request in requests]
+        inputs = self._inputs([request for request, _ in shaped])
+        sizes = iter(self._image_sizes(inputs))
+        prompts = []
+        for row, (request, notes) in enumerate(shaped):
+            opening = self.opening(inputs["input_ids"][row])
+            length = int(inputs["attention_mask"][row].sum())
+            seen = tuple(islice(sizes, len(request.images)))
+            prompts.append(Prompt(length, tuple(notes), seen, opening))
+        return inputs, prompts
+
+    def encode_choices(self, request: Request) -> Choices:
+        request, notes = self.shaped(request)
+        parted = self.parted(request, notes)
+        inputs = self._tensors([parted.text], [request])
+        shape, length = inputs["input_ids"].shape, parted.kept(inputs["input_ids"][0].tolist())
+        for name, value in inputs.items() if parted.taken else ():
+            if getattr(value, "shape", ())[:2] == shape:
+                inputs[name] = value[:, :length]
+        prompt = Prompt(length, tuple(notes), tuple(self._image_sizes(inputs)), "")
+        return Choices(inputs, parted.endings, prompt, bool(request.images))
+
+    def parted(self, request: Request, notes: list[str]) -> Split:
+        """The prompt and the continuations of a shaped request. It may add to `notes`."""
+        text = self.text_of(request) + self._before_answer
+        if self._before_answer:
+            notes.append(NO_THOUGHT)
+        if self.has_encoder:
+            return apart(text, request.continuations, self._tokenise)
+        return self._split(text, request.continuations)
+
+    def text_of(self, request: Request) -> str:
+        """The prompt of a shaped request, with one mark for each image."""
+        chat = []
+        for message in request.messages:
+            parts = [p if isinstance(p, str) else IMAGE for p in texts_and_images(message)]
+            chat.append(self._chat_turn(message.role, *parts))
+        return self._render(chat, add_generation_prompt=True)
+
+    def tokens(self, text: str) -> list[int]:
+        """Of a prompt, without the processor."""
+        return self._tokenise([text])[0]
+
+    def opening(self, prompt: Sequence[int]) -> str:
+        return "".join(OPEN_THOUGHT.findall(self.tokenizer.decode(prompt[-PROMPT_TAIL:])))
+
+    def reply(
+        self,
+        request: Request,
+        prompt: Prompt,
+        tokens: Sequence[int],
+        finish: Finish,
+        steps: Sequence[Step],
+    ) -> Reply:
+        """`steps` has an entry for each token, or none."""
+        text = prompt.opening + self.decode(tokens)
+        logprobs = spelled(tokens, steps, self.decode, self.tokenizer.decode) if steps else []
+        if prompt.opening and request.top_logprobs:
+            logprobs.insert(0, TokenLogprob(prompt.opening, 0.0))
+        counts = prompt.length, len(tokens)
+        reply = Reply(text, "", finish, *counts, prompt.image_sizes, prompt.notes)
+        return cut_at_stop(replace(reply, logprobs=tuple(logprobs)), request.stop)
+
+    def _inputs(self, requests: Sequence[Request]) -> Any:
         padding: Json = {"padding": True}
         if self.takes_images:
             padding = {"processor_kwargs": padding | self.processor_args}
-        inputs = self.processor.apply_chat_template(
-            [[self._turn(message) for message in request.messages] for request, _ in shaped],
+        return self.processor.apply_chat_template(
+            [[self._turn(message) for message in request.messages] for request in requests],
             add_generation_prompt=True,
             tokenize=True,
             return_dict=True,
@@ -70,15 +151,47 @@ class Codec:
             **padding,
             **self.template_args,
         )
-        sizes = iter(self._image_sizes(inputs))
-        prompts = []
-        for row, (request, notes) in enumerate(shaped):
-            tail = self.tokenizer.decode(inputs["input_ids"][row, -PROMPT_TAIL:])
-            opening = "".join(OPEN_THOUGHT.findall(tail))
-            length = int(inputs["attention_mask"][row].sum())
-            seen = tuple(islice(sizes, len(request.images)))
-            prompts.append(Prompt(length, tuple(notes), seen, opening))
-        return inputs, prompts
+
+    def _tensors(self, texts: Sequence[str], requests: Sequence[Request]) -> Any:
+        """As `apply_chat_template` would make them, had it written these texts."""
+        if not self.takes_images:
+            rows = {"input_ids": [self.tokens(text) for text in texts]}
+            if not all(rows["input_ids"]):
+                raise ValueError("the prompt is empty")
+            return self.tokenizer.pad(rows, return_tensors="pt", verbose=False)
+        images = [[image.load() for image in request.images] for request in requests]
+        return self.processor(
+            text=list(texts),
+            images=images if any(images) else None,
+            padding=True,
+            return_tensors="pt",
+            **({"add_special_tokens": False} if self._has_start(texts[0]) else {}),
+            **self.processor_args,
+        )
+
+    def _has_start(self, text: str) -> bool:
+        return bool(self.tokenizer.bos_token) and text.startswith(self.tokenizer.bos_token)
+
+    def _tokenise(self, texts: list[str]) -> list[list[int]]:
+        return list(self.tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"])
+
+    def _split(self, text: str, continuations: Sequence[str]) -> Split:
+        return split(text, continuations, self._tokenise, plain=False)
+
+    @cached_property
+    def _before_answer(self) -> str:
+        """Where a model thinks first, no answer is likely as the first token of its turn.
+
+        Qwen3's template writes an empty thought before an answer, and gpt-oss's names a channel.
+        Others open a thought in the prompt, which must then be closed.
+        """
+        question = self._chat_turn("user", "Alpha")
+        prompt = self._render([question], add_generation_prompt=True)
+        answered = self._rendered(question, self._chat_turn("assistant", "Gamma"))
+        before, found, _ = answered.partition("Gamma")
+        if found and before.startswith(prompt) and before[len(prompt) :].strip():
+            return before[len(prompt) :]
+        return CLOSE_THOUGHT if OPEN_THOUGHT.search(prompt) else ""
 
     def decode(self, tokens: Sequence[int]) -> str:
         return str(self.tokenizer.decode([n for n in tokens if n not in self.hidden_ids]))
@@ -164,12 +277,13 @@ class Codec:
         from jinja2 import TemplateError
 
         try:
-            chat = list(turns)
-            return str(
-                self.processor.apply_chat_template(chat, tokenize=False, **self.template_args)
-            )
+            return self._render(list(turns))
         except TemplateError:
             return ""
+
+    def _render(self, chat: list[Json], **arguments: bool) -> str:
+        render = self.processor.apply_chat_template
+        return str(render(chat, tokenize=False, **arguments, **self.template_args))
 
     def _with_pixel_limit(self, arguments: Json) -> Json:
         """Several releases ignore `max_pixels` in a call. All of them act on `size`."""

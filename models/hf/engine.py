@@ -4,39 +4,42 @@ import gc
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from copy import copy
+from functools import partial
 from queue import Queue
 from threading import Lock, Thread
 from typing import TYPE_CHECKING, Any
 
 import torch
 
-from medgauge.models.base import EngineOptions, ModelSpec
+from medgauge.models.base import ModelSpec
 from medgauge.models.families import Family, require_fit
 from medgauge.models.hf import limits
-from medgauge.models.hf.chat import Codec, Prompt
+from medgauge.models.hf.chat import Choices, Codec, Prompt
+from medgauge.models.hf.checks import check_limits, family_template
 from medgauge.models.hf.loading import Loader
+from medgauge.models.hf.plain import choose_codec
 from medgauge.models.local.batching import NO_LIMIT, BatchedModel, Call, failing_together
 from medgauge.models.local.chats import shaping
-from medgauge.models.local.checkpoints import Checkpoint, find_checkpoint
+from medgauge.models.local.checkpoints import find_checkpoint
 from medgauge.models.local.generation import end_ids, ignored_settings, saved_settings
-from medgauge.utils.errors import CallFailed, ImageError, SettingsError
-from medgauge.utils.types import Finish, Json, JsonValue, Reply
+from medgauge.models.local.replies import has_stopped, too_long
+from medgauge.utils.errors import CallFailed, ImageError
+from medgauge.utils.types import Capability, Finish, JsonValue, Reply
 
 if TYPE_CHECKING:
     from medgauge.models.hf.decoding import RowFinisher, RowSampler
 
-SMALLEST_IMAGE = 64 * 64
 OUT_OF_MEMORY = re.compile(r"out of memory|allocate memory|ALLOC_FAILED")
 
-Encoded = tuple[Any, list[Prompt]]
+Padded = tuple[Any, list[Prompt]]
+Encoded = Padded | list[Choices]
 Ready = tuple[list[Call], Encoded | None]
 
 
 class TransformersModel(BatchedModel):
     honours = (
         *("dtype", "device", "batch_size", "max_pixels", "max_model_len"),
-        *("trust_remote_code", "adapter", "engine_args"),
+        *("trust_remote_code", "adapter", "engine_args", "chat_template"),
     )
 
     def __init__(self, spec: ModelSpec, family: Family) -> None:
@@ -45,11 +48,13 @@ class TransformersModel(BatchedModel):
         self.options = options = spec.options
         self.checkpoint = checkpoint = find_checkpoint(spec.path or "")
         require_fit(family, checkpoint.model_type, checkpoint.path)
-        self.template = _template(checkpoint, family)
-        _check_limits(checkpoint, options)
+        self.plain_text = options.chat_template is False
+        self.template = None if self.plain_text else family_template(checkpoint, family)
+        check_limits(checkpoint, options)
         self.loader = Loader(checkpoint, options)
         self.takes_images = checkpoint.takes_images
-        self.capabilities = ["images"] if self.takes_images else []
+        seeing: list[Capability] = ["images"] if self.takes_images else []
+        self.capabilities = [*seeing, "logprobs", "loglikelihoods"]
         on_cpu = self.loader.device == "cpu"
         self.processor_args = {
             **family.processor_args,
@@ -67,6 +72,7 @@ class TransformersModel(BatchedModel):
         optional = self.loader.shaping | {
             **({} if checkpoint.original_layout else self._read_without_weights()),
             "max_model_len": self.max_model_len,
+            "plain_text": self.plain_text,
             "template": self.template,
             "template_args": family.template_args,
             "stop": family.stop,
@@ -82,10 +88,12 @@ class TransformersModel(BatchedModel):
         }
         self.model: Any = None
         self.running: Any = None
+        self.scorer: Any = None
 
     def _read_without_weights(self) -> dict[str, JsonValue]:
         """Gives what sets its replies apart from those that an earlier release saved."""
         self.codec = self._codec(self.loader.processor)
+        self.plain_text = self.codec.plain_text
         saved = saved_settings(self.checkpoint)
         return {
             "end_of_turn": self.codec.end_of_turn(end_ids(saved)),
@@ -94,14 +102,13 @@ class TransformersModel(BatchedModel):
 
     def _codec(self, processor: Any) -> Codec:
         processor.chat_template = self.template or processor.chat_template
-        if not processor.chat_template:
-            raise SettingsError(
-                f"{self.checkpoint.path} has no chat template. Use an instruction-tuned "
-                "checkpoint, or name its family with --model_name."
-            )
-        return Codec(processor, self.family, self.processor_args)
+        asked = self.options.chat_template
+        return choose_codec(
+            self.checkpoint, processor, self.family, self.processor_args, chat_template=asked
+        )
 
     def load(self) -> None:
+        from medgauge.models.hf.likelihoods.scorer import Scorer
         from medgauge.models.hf.running_batch import RunningBatch, can_run
 
         processor, self.model = self.loader.load()
@@ -112,13 +119,15 @@ class TransformersModel(BatchedModel):
         self.context = min(own_limit or NO_LIMIT, self.max_model_len or NO_LIMIT)
         self.running, self.joins = RunningBatch(self.model), can_run(self.model)
         self._set_limits((limits.JOINING if self.joins else limits.WHOLE)[self.hardware])
-        self.cache_budget = NO_LIMIT if self.options.batch_size else limits.cache_tokens(self.model)
+        room = limits.cache_tokens(self.model)
+        self.cache_budget = NO_LIMIT if self.options.batch_size else room
+        self.scorer = Scorer(self.model, limits.prefix_tokens(room), limits.PACKED[self.hardware])
         if self.hardware == "gpu":
             # cuDNN plans anew for each shape that it has not seen, and each step brings one.
             torch.backends.cuda.enable_cudnn_sdp(False)
 
     def unload(self) -> None:
-        self.model = self.running = None
+        self.model = self.running = self.scorer = None
         gc.collect()
         torch.cuda.empty_cache()
 
@@ -141,9 +150,10 @@ class TransformersModel(BatchedModel):
         # Cross-attention would reach the blank images that pad a batch, so it must need none.
         apart = self.checkpoint.cross_attends
         while batch := self._next_batch():
-            groups: dict[int, list[Call]] = {}
+            groups: dict[tuple[bool, int], list[Call]] = {}
             for call in batch:
-                groups.setdefault(len(call.request.images) if apart else 0, []).append(call)
+                images = len(call.request.images) if apart else 0
+                groups.setdefault((bool(call.request.continuations), images), []).append(call)
             for calls in groups.values():
                 try:
                     encoded = self._encode(calls)
@@ -165,7 +175,10 @@ class TransformersModel(BatchedModel):
             return None
         crowded = False
         try:
-            return self._generate(calls, encoded or self._encode(calls), whole or not self.joins)
+            encoded = encoded or self._encode(calls)
+            if isinstance(encoded, list):
+                return self._score(calls, encoded)
+            return self._generate(calls, encoded, whole or not self.joins)
         except (ImageError, TemplateError, ValueError) as error:
             problem = f"{type(error).__name__}: {error}"
         except (MemoryError, RuntimeError) as error:
@@ -183,9 +196,29 @@ class TransformersModel(BatchedModel):
         self.run_batch(left[: len(left) // 2], whole=whole)
         return self.run_batch(left[len(left) // 2 :], whole=whole)
 
-    def _generate(self, calls: Sequence[Call], encoded: Encoded, whole: bool) -> None:
+    def _score(self, calls: Sequence[Call], items: Sequence[Choices]) -> None:
+        fitting = []
+        for call, item in zip(calls, items, strict=True):
+            if max(map(len, item.endings)) <= self._room(item.prompt):
+                fitting.append((call, item))
+            else:
+                call.answer(too_long(self.context, item.prompt.length))
+        for place, sums in self.scorer.score([item for _, item in fitting]):
+            call, item = fitting[place]
+            length, sizes, notes = item.prompt.length, item.prompt.image_sizes, item.prompt.notes
+            call.answer(Reply("", "", "stop", length, 0, sizes, notes, loglikelihoods=sums))
+            if self.closing.is_set():
+                return
+
+    def _room(self, prompt: Prompt) -> int:
+        """How many tokens can follow it. A decoder's own first token takes one place."""
+        if self.checkpoint.has_encoder:
+            return self.context - 1 if prompt.length <= self.context else 0
+        return self.context - prompt.length
+
+    def _generate(self, calls: Sequence[Call], encoded: Padded, whole: bool) -> None:
         inputs, prompts = encoded
-        if max(prompt.length for prompt in prompts) >= self.context:
+        if min(map(self._room, prompts)) < 1:
             return self.run_batch(self._without_overlong(calls, prompts), whole=whole)
         sampler, finisher = self._hooks(calls, prompts)
         if not whole:
@@ -251,86 +284,59 @@ class TransformersModel(BatchedModel):
     def _hooks(
         self, calls: Sequence[Call], prompts: Sequence[Prompt]
     ) -> tuple["RowSampler", "RowFinisher"]:
-        from medgauge.models.hf.decoding import RowFinisher, RowSampler
+        from medgauge.models.hf.decoding import Draft, RowFinisher, RowSampler
 
-        def finish(row: int, tokens: list[int], reason: Finish) -> None:
-            prompt = prompts[row]
-            text = prompt.opening + self.codec.decode(tokens)
-            sizes, notes = prompt.image_sizes, prompt.notes
-            calls[row].answer(Reply(text, "", reason, prompt.length, len(tokens), sizes, notes))
-
-        lengths = [prompt.length for prompt in prompts]
-        samplings = [call.request.sampling for call in calls]
-        most = [
-            min(sampling.max_new_tokens, self.context - length)
-            for sampling, length in zip(samplings, lengths, strict=True)
+        requests = [call.request for call in calls]
+        drafts = [
+            Draft(
+                min(request.sampling.max_new_tokens, self._room(prompt)),
+                request.top_logprobs,
+                partial(has_stopped, stop=request.stop, decode=self.codec.decode),
+            )
+            for request, prompt in zip(requests, prompts, strict=True)
         ]
+
+        def finish(row: int, reason: Finish) -> None:
+            tokens, steps = drafts[row].tokens, drafts[row].steps
+            calls[row].answer(self.codec.reply(requests[row], prompts[row], tokens, reason, steps))
+
+        # The sampler sees only the decoder's tokens, among which an encoder's padding is not.
+        lengths = [0 if self.checkpoint.has_encoder else prompt.length for prompt in prompts]
+        samplings = [request.sampling for request in requests]
         sampler = RowSampler(samplings, [max(lengths) - length for length in lengths])
-        return sampler, RowFinisher(most, self.stop_ids, finish, self.closing)
+        return sampler, RowFinisher(drafts, self.stop_ids, finish, self.closing)
 
     def _generate_text(
         self, inputs: Any, sampler: "RowSampler", finisher: "RowFinisher", tokens: int
     ) -> None:
-        from transformers import GenerationMixin
+        from medgauge.models.hf.decoding import generate
 
-        floats: Json = {"dtype": self.model.dtype} if self.takes_images else {}
-        arguments = {
-            **copy(inputs).to(device=self.model.device, **floats),
-            "max_new_tokens": tokens,
-            "eos_token_id": sorted(self.stop_ids),
-            "pad_token_id": self.codec.tokenizer.pad_token_id,
-            "logits_processor": [sampler],
-            "stopping_criteria": [finisher],
-        }
-        if self.checkpoint.model_type == "janus":
-            # Its own `generate` drops the logits processors, and so would never sample.
-            GenerationMixin.generate(self.model, **arguments)
-        else:
-            self.model.generate(**arguments)
+        generate(
+            self.model,
+            inputs,
+            max_new_tokens=tokens,
+            eos_token_id=sorted(self.stop_ids),
+            pad_token_id=self.codec.tokenizer.pad_token_id,
+            logits_processor=[finisher.see, sampler],
+            stopping_criteria=[finisher],
+        )
 
     def _encode(self, calls: Sequence[Call]) -> Encoded:
         try:
             with self._encoding:  # A tokenizer keeps its padding as state.
+                if calls[0].request.continuations:
+                    return [self.codec.encode_choices(call.request) for call in calls]
                 return self.codec.encode([call.request for call in calls])
         except (RuntimeError, ArithmeticError) as error:
             raise ValueError(f"the processor cannot take this item ({error})") from error
 
     def _without_overlong(self, calls: Sequence[Call], prompts: Sequence[Prompt]) -> list[Call]:
         for call, prompt in zip(calls, prompts, strict=True):
-            if prompt.length >= self.context:
-                note = f"the prompt does not fit the model's context of {self.context} tokens"
-                call.answer(Reply("", finish="rejected", prompt_tokens=prompt.length, notes=[note]))
+            if self._room(prompt) < 1:
+                call.answer(too_long(self.context, prompt.length))
         return [call for call in calls if not call.answered]
 
 
 def _out_of_memory(error: Exception) -> bool:
     named = isinstance(error, (MemoryError, torch.OutOfMemoryError))
     return named or (isinstance(error, RuntimeError) and bool(OUT_OF_MEMORY.search(str(error))))
-
-
-def _template(checkpoint: Checkpoint, family: Family) -> str | None:
-    """None stands for the checkpoint's own."""
-    if not checkpoint.original_layout:
-        return family.template
-    if template := family.template or family.original_template:
-        return template
-    names = "LLava_Med, Huatuo or BiMediX2" if checkpoint.original_layout == "llava" else "InternVL"
-    raise SettingsError(
-        f"{checkpoint.path} is in its authors' own layout, which holds no template for images. "
-        f"Pass --model_name {names} if that is its family, or use a copy named -hf."
-    )
-
-
-def _check_limits(checkpoint: Checkpoint, options: EngineOptions) -> None:
-    config = checkpoint.config
-    if options.max_pixels and not (checkpoint.takes_images and checkpoint.model_type[:4] == "qwen"):
-        raise SettingsError(
-            f"--max_pixels serves Qwen-style processors, and {checkpoint.path} has none. "
-            "Leave it out."
-        )
-    if options.max_pixels and options.max_pixels < SMALLEST_IMAGE:
-        raise SettingsError(f"--max_pixels is an area, and must be at least {SMALLEST_IMAGE}.")
-    text = config.get("text_config") or config.get("llm_config") or config
-    most = {**text, **options.engine_args}.get("max_position_embeddings") or NO_LIMIT
-    if (options.max_model_len or 0) > most:
-        raise SettingsError(f"{checkpoint.path} takes {most} tokens. Lower --max_model_len.")

@@ -22,6 +22,9 @@ class Limits:
 # Where rows join a running batch, a small pass over prompts costs little, and padding is waste.
 JOINING = {"cpu": Limits(16, 512, 32), "gpu": Limits(64, 16384, 1024)}
 WHOLE = {"cpu": Limits(16, 4096, 256), "gpu": Limits(128, 32768, 8192)}
+PACKED = {"cpu": 512, "gpu": 16384}
+"""New tokens in one pass for log-likelihoods, unless a single item has more."""
+MOST_PREFIX_TOKENS = 16384
 RUNNING_ROWS = {"cpu": 64, "gpu": 256}
 CONCURRENCY = {"cpu": 128, "gpu": 1024}
 MEMORY_SHARE = 0.5
@@ -44,12 +47,19 @@ def cache_tokens(model: Any) -> int:
     return int(room / _token_bytes(model))
 
 
+def prefix_tokens(room: int) -> int:
+    """How many tokens of earlier prompts are kept, where `cache_tokens` gave `room`."""
+    return min(room // 2, MOST_PREFIX_TOKENS)
+
+
 def shared_steps(model: Any, lengths: Sequence[int]) -> int:
     """How many tokens a whole batch of such prompts can take before one row affects another.
 
     Finished rows count on. Past the last position a model fails or rescales every row, and
     LongRoPE rescales every row once the longest has passed the length of its first training.
     """
+    if model.config.is_encoder_decoder:
+        return NO_LIMIT
     text = model.config.get_text_config()
     edge = getattr(text, "max_position_embeddings", None) or NO_LIMIT
     rope = getattr(text, "rope_parameters", None) or {}

@@ -102,7 +102,8 @@ class Loader:
             # With None in its place, the library would ask on the terminal.
             "trust_remote_code": self.options.trust_remote_code,
         }
-        kind = "AutoModelForImageTextToText" if sees else "AutoModelForCausalLM"
+        writer = "AutoModelForSeq2SeqLM" if self.checkpoint.has_encoder else "AutoModelForCausalLM"
+        kind = "AutoModelForImageTextToText" if sees else writer
         if self._needs_own_code() and kind not in self.checkpoint.config["auto_map"]:
             kind = "AutoModelForCausalLM"
         model, report = self._from_pretrained(getattr(transformers, kind), path, **source)

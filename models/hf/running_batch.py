@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from transformers.cache_utils import Cache
 
-from medgauge.models.hf.decoding import OVERFLOW, RowFinisher, RowSampler, overflowed
+from medgauge.models.hf.decoding import OVERFLOW, RowFinisher, RowSampler, overflowed, suppress
 from medgauge.models.hf.row_cache import RowCache
 from medgauge.models.local.batching import Call
 from medgauge.utils.errors import CallFailed
@@ -58,7 +58,7 @@ class Row:
 
     @property
     def tokens(self) -> list[int]:
-        return self.finisher.tokens[self.index]
+        return self.finisher.drafts[self.index].tokens
 
     @property
     def longest(self) -> int:
@@ -92,11 +92,10 @@ class RunningBatch:
     @torch.inference_mode()
     def step(self) -> None:
         """One more token for each row."""
-        logits = self._logits()
-        if suppressed := self.model.generation_config.suppress_tokens:
-            logits[:, [token for token in suppressed if token < logits.shape[1]]] = -torch.inf
+        logits = suppress(self.model, self._logits())
         broken = overflowed(logits)
         for n, row in enumerate(self.rows):
+            row.finisher.drafts[row.index].see(logits[n])
             if broken[n]:
                 row.call.answer(CallFailed(OVERFLOW))
             elif row.index in row.sampler.rows:

@@ -142,7 +142,8 @@ class BatchedModel(Model):
 
     def _fits(self, batch: Sequence[Call]) -> bool:
         longest = max(call.size for call in batch)
-        reply = max(call.request.sampling.max_new_tokens for call in batch)
+        writing = [call.request for call in batch if not call.request.continuations]
+        reply = max((request.sampling.max_new_tokens for request in writing), default=0)
         return (
             len(batch) <= self.max_rows
             and len(batch) * longest <= self.token_budget

@@ -50,6 +50,11 @@ class Checkpoint:
         return self.model_type == "mllama"
 
     @property
+    def has_encoder(self) -> bool:
+        """Whether it is an encoder-decoder model, whose reply does not follow on its prompt."""
+        return bool(self.config.get("is_encoder_decoder"))
+
+    @property
     def takes_images(self) -> bool:
         return "vision_config" in self.config or self.original_layout is not None
 

@@ -51,7 +51,7 @@ def ignored_settings(saved: Json, checkpoint: Checkpoint) -> list[str]:
         names.add("cache_implementation")
     if checkpoint.model_type == "janus":
         names.discard("guidance_scale")  # It serves for drawing, and never applied to text.
-    if checkpoint.config.get("is_encoder_decoder"):
+    if checkpoint.has_encoder:
         names.discard(DECODER_START)
     return sorted(names)
 

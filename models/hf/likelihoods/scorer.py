@@ -1,0 +1,95 @@
+"""The log-likelihoods of each item's continuations, by the quickest way that its model allows."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+from transformers.cache_utils import Cache
+
+from medgauge.models.hf.chat import Choices
+from medgauge.models.hf.decoding import OVERFLOW, overflowed
+from medgauge.models.hf.likelihoods.alone import read_decoder, read_forced, read_whole
+from medgauge.models.hf.likelihoods.packed import Segment, can_pack, read_packed
+from medgauge.models.hf.likelihoods.prefixes import Prefixes, Span
+from medgauge.models.hf.running_batch import first_pass
+from medgauge.models.local.continuations import Tokens
+
+Scored = tuple[int, tuple[float, ...]]
+"""An item's place among those given, and the sum for each of its continuations."""
+
+
+class Scorer:
+    def __init__(self, model: Any, prefix_tokens: int, pass_tokens: int) -> None:
+        self.model, self.pass_tokens = model, pass_tokens
+        self.packs = can_pack(model)
+        self.prefixes = Prefixes(prefix_tokens)
+
+    @torch.inference_mode()
+    def score(self, items: Sequence[Choices]) -> Iterator[Scored]:
+        """Each as soon as it is known. Logits that are not numbers raise a ValueError."""
+        packed = {n: item for n, item in enumerate(items) if self.packs and not item.has_images}
+        try:
+            yield from self._packed(packed)
+            for place, item in enumerate(items):
+                if place not in packed:
+                    yield place, _sums(item, self._alone(item))
+        except BaseException:
+            # A span may be unfilled, or hold a NaN, and the memory may be what is needed.
+            self.prefixes.clear()
+            raise
+
+    def _packed(self, items: dict[int, Choices]) -> Iterator[Scored]:
+        segments: dict[int, Segment] = {}
+        for count, (place, item) in enumerate(items.items(), 1):
+            segments[place] = Segment(*self.prefixes.add(item.tokens), _stems(item))
+            full = sum(len(segment.tokens) for segment in segments.values()) >= self.pass_tokens
+            if full or count == len(items):
+                read = read_packed(self.model, list(segments.values()))
+                self.prefixes.trim()
+                for n, logits in zip(segments, read, strict=True):
+                    yield n, _sums(items[n], _by_stem(logits, _stems(items[n])))
+                segments = {}
+
+    def _alone(self, item: Choices) -> list[Any]:
+        stems = _stems(item)
+        if not item.has_images:
+            read = read_decoder if self.model.config.is_encoder_decoder else read_whole
+            return read(self.model, item.inputs, stems)
+        if not (self.packs and any(stems)):
+            return read_forced(self.model, item.inputs, stems)
+        # The library reads the prompt and its images, and all the stems then follow in one pass.
+        with first_pass(self.model) as seen:
+            [first] = read_forced(self.model, item.inputs, [()])
+        [cache] = [value for value in seen.values() if isinstance(value, Cache)]
+        prompt = Span(item.tokens, [(layer.keys[0], layer.values[0]) for layer in cache.layers])
+        segment = Segment([(prompt, len(prompt.tokens))], Span([]), stems)
+        [rest] = read_packed(self.model, [segment], seen["position_ids"][..., -1].cpu())
+        return _by_stem(torch.cat([first, rest.to(first)]), stems)
+
+
+def _stems(item: Choices) -> list[Tokens]:
+    """The continuations without their last tokens, less each with which another one begins."""
+    stems = dict.fromkeys(ending[:-1] for ending in item.endings)
+    within = {stem[:n] for stem in stems for n in range(len(stem))}
+    return [stem for stem in stems if stem not in within]
+
+
+def _by_stem(logits: Any, stems: Sequence[Tokens]) -> list[Any]:
+    """The first row is the prompt's, and so belongs to every stem."""
+    parts = logits[1:].split([len(stem) for stem in stems])
+    return [torch.cat([logits[:1], part]) for part in parts]
+
+
+def _sums(item: Choices, logits: Sequence[Any]) -> tuple[float, ...]:
+    """`logits` has an entry for each of the item's stems."""
+    sums: dict[Tokens, float] = {}
+    for stem, rows in zip(_stems(item), logits, strict=True):
+        if any(overflowed(rows)):
+            raise ValueError(OVERFLOW)
+        logprobs = rows.float().log_softmax(-1)
+        for ending in item.endings:
+            if ending not in sums and stem[: len(ending) - 1] == ending[:-1]:
+                if max(ending) >= rows.shape[1]:
+                    raise ValueError("a continuation holds a token that the model cannot write")
+                sums[ending] = sum(logprobs[list(range(len(ending))), list(ending)].tolist())
+    return tuple(sums[ending] for ending in item.endings)
