@@ -112,7 +112,7 @@ def _open(
 
 
 def _file_model(spec: ModelSpec, file: Path) -> Model:
-    check_options(spec.options, family_for(file).engines[0], ())
+    check_options(spec.options, family_for(file).engines[0], FileModel.honours)
     return FileModel(spec, file)
 
 

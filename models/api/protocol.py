@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
+from medgauge.models.api.logprobs import MALFORMED, written_tokens
 from medgauge.models.local.chats import texts_and_images
 from medgauge.utils.errors import CallFailed, TransientError
 from medgauge.utils.media import Image
@@ -122,18 +123,34 @@ def _part(part: str | Image, encode: Encode) -> Json:
     return {"type": "image_url", "image_url": {"url": url}}
 
 
-def read_reply(body: Any, notes: list[str]) -> Reply:
+def stopped_at_once(body: Any) -> bool:
+    """Whether the answer ended of itself with no more than white space."""
+    try:
+        choice = body["choices"][0]
+        message = _message(choice)
+        said = (_text(message.get("content")) or "").strip() or message.get("tool_calls")
+        return not said and choice.get("finish_reason") in ("stop", "stop_sequence")
+    except MALFORMED:
+        return False
+
+
+def _message(choice: Json) -> Json:
+    """The completions route gives only a text."""
+    return choice.get("message") or {"content": choice.get("text")}
+
+
+def read_reply(body: Any, notes: list[str], *, logprobs: bool = False) -> Reply:
     try:
         if not body.get("choices") and (blocked := _block_reason(body)):
             return Reply("", finish="rejected", notes=[*notes, _filtered(blocked)])
         choice = body["choices"][0]
-        message = choice.get("message") or {}
+        message = _message(choice)
         text = _text(message.get("content"))
         reasoning = _text(message.get("reasoning") or message.get("reasoning_content"))
         # Servers differ in the finish reason that they give with calls, so only the list tells.
         calls = _tool_calls(message)
         tokens = _tokens(body.get("usage") or {})
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except MALFORMED:
         raise TransientError("the server's answer is not a chat completion") from None
     reason = str(choice.get("finish_reason")).partition(":")[0].lower()
     finish = FINISHES.get(reason, "stop")
@@ -145,7 +162,8 @@ def read_reply(body: Any, notes: list[str]) -> Reply:
         text, finish = str(refusal), "rejected"
     if reason in BROKEN_OFF or (text is None and not calls and finish == "stop"):
         raise TransientError("the server's answer holds no finished reply")
-    return Reply(text or "", reasoning or "", finish, *tokens, notes=notes, tool_calls=calls)
+    reply = Reply(text or "", reasoning or "", finish, *tokens, notes=notes, tool_calls=calls)
+    return replace(reply, logprobs=written_tokens(choice)) if logprobs else reply
 
 
 def _block_reason(body: Json) -> str:

@@ -18,6 +18,7 @@ def joined(events: Iterable[str]) -> Json:
     whole: Json = {}
     choice: Json = {}
     deltas: list[Json] = []
+    logprobs: dict[str, list[Any]] = defaultdict(list)
     ended = False
     try:
         for data in filter(None, map(str.strip, events)):
@@ -30,10 +31,13 @@ def joined(events: Iterable[str]) -> Json:
             for part in chunk.get("choices") or ():
                 if not part.get("index"):
                     choice |= _given(part)
-                    deltas.append(part.get("delta") or {})
+                    deltas.append(part.get("delta") or {"content": part.get("text")})
+                    for name, more in _given(part.get("logprobs") or {}).items():
+                        logprobs[name] += more
         if not (ended or choice.get("finish_reason")):
             raise TransientError("the stream ended before the reply did")
-        return whole | {"choices": [choice | {"message": _message(deltas)}] if choice else []}
+        written = {"message": _message(deltas), "logprobs": dict(logprobs)}
+        return whole | {"choices": [choice | written] if choice else []}
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
         raise TransientError("the server's stream is not one of a chat completion") from None
 

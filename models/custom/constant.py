@@ -4,6 +4,7 @@ from typing import get_args
 
 from medgauge.models.base import Model, ModelSpec
 from medgauge.models.families import Family
+from medgauge.models.local.plain_text import plain_text_mark
 from medgauge.utils.types import Capability, Reply, Request, TokenLogprob
 
 
@@ -14,7 +15,8 @@ class ConstantModel(Model):
     capabilities = get_args(Capability)
 
     def __init__(self, spec: ModelSpec, family: Family) -> None:
-        self.identity = {"engine": "constant", "model": family.name}
+        self.plain_text = spec.options.chat_template is False
+        self.identity = {"engine": "constant", "model": family.name, **plain_text_mark(self)}
 
     async def generate(self, request: Request) -> Reply:
         if request.continuations:

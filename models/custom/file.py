@@ -11,6 +11,7 @@ from medgauge.models.base import ModelSpec
 from medgauge.models.custom.function import FunctionModel
 from medgauge.models.families import Family, families
 from medgauge.models.local.fingerprints import fingerprint
+from medgauge.models.local.plain_text import plain_text_mark
 from medgauge.utils.errors import RunStopped, SettingsError
 from medgauge.utils.io.hashing import digest, file_digest
 from medgauge.utils.io.python_files import explain, import_file
@@ -61,11 +62,13 @@ class FileModel(FunctionModel):
             raise SettingsError(f"{file} has no load(model_path), so leave out --model_path.")
         self.function = self._with_loaded if self.holds_weights else self.module.generate
         self.concurrency = spec.concurrency or 1
+        self.plain_text = spec.options.chat_template is False
         self.identity = {
             "engine": "file",
             "model": spec.path or file.stem,
             "source": source,
             "revision": fingerprint(Path(spec.path).expanduser()) if spec.path else None,
+            **plain_text_mark(self),
         }
         self._loading = Lock()
         self._loaded: list[Any] = []

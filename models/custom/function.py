@@ -12,6 +12,8 @@ from typing import Any, get_args
 from medgauge.models.base import Model, ModelSpec
 from medgauge.models.custom.replies import as_reply
 from medgauge.models.families import Family
+from medgauge.models.local.plain_text import plain_text_mark
+from medgauge.models.local.replies import cut_at_stop
 from medgauge.utils.errors import CallFailed, MedgaugeError
 from medgauge.utils.io.hashing import digest
 from medgauge.utils.types import Capability, Reply, Request
@@ -20,6 +22,7 @@ from medgauge.utils.types import Capability, Reply, Request
 class FunctionModel(Model):
     """The function takes a Request and returns text or a Reply. It may be async."""
 
+    honours = ("chat_template",)
     capabilities = get_args(Capability)
     _threads: ThreadPoolExecutor | None = None
 
@@ -28,12 +31,14 @@ class FunctionModel(Model):
             raise ValueError("this engine needs a function")
         self.function = spec.function
         self.concurrency = spec.concurrency or 1
+        self.plain_text = spec.options.chat_template is False
         # A function can change in ways that its source does not show, such as the weights that
         # it closes over. So its replies are reused only under a name that the user vouches for.
         self.identity = {
             "engine": "function",
             "model": spec.path or f"unnamed-{uuid.uuid4().hex}",
             "source": _source_hash(spec.function),
+            **plain_text_mark(self),
         }
 
     async def generate(self, request: Request) -> Reply:
@@ -44,7 +49,7 @@ class FunctionModel(Model):
         if inspect.isawaitable(result):
             with _failing_alone():
                 result = await result
-        return as_reply(result, request)
+        return cut_at_stop(as_reply(result, request), request.stop)
 
     def _call(self, request: Request) -> Any:
         # In the thread, since a future cannot carry a StopIteration and would never finish.

@@ -115,8 +115,7 @@ class TransformersModel(BatchedModel):
         if self.checkpoint.original_layout:
             self.codec = self._codec(processor)
         self.stop_ids = self.codec.stop_ids(end_ids(self.model.generation_config.to_dict()))
-        own_limit = getattr(self.model.config.get_text_config(), "max_position_embeddings", None)
-        self.context = min(own_limit or NO_LIMIT, self.max_model_len or NO_LIMIT)
+        self.context = min(limits.positions(self.model), self.max_model_len or NO_LIMIT)
         self.running, self.joins = RunningBatch(self.model), can_run(self.model)
         self._set_limits((limits.JOINING if self.joins else limits.WHOLE)[self.hardware])
         room = limits.cache_tokens(self.model)
@@ -199,7 +198,8 @@ class TransformersModel(BatchedModel):
     def _score(self, calls: Sequence[Call], items: Sequence[Choices]) -> None:
         fitting = []
         for call, item in zip(calls, items, strict=True):
-            if max(map(len, item.endings)) <= self._room(item.prompt):
+            # The last token is never read, so it takes no place.
+            if max(map(len, item.endings)) - 1 <= self._room(item.prompt):
                 fitting.append((call, item))
             else:
                 call.answer(too_long(self.context, item.prompt.length))
@@ -213,7 +213,7 @@ class TransformersModel(BatchedModel):
     def _room(self, prompt: Prompt) -> int:
         """How many tokens can follow it. A decoder's own first token takes one place."""
         if self.checkpoint.has_encoder:
-            return self.context - 1 if prompt.length <= self.context else 0
+            return self.context - 1 if prompt.length <= self.context else -1
         return self.context - prompt.length
 
     def _generate(self, calls: Sequence[Call], encoded: Padded, whole: bool) -> None:

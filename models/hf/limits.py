@@ -34,6 +34,13 @@ UNKNOWN_SHAPE_BYTES = 2**17
 """A token's keys and values in Llama 3 8B."""
 
 
+def positions(model: Any) -> int:
+    """How many tokens it can read. MPT has a name of its own for that."""
+    text = model.config.get_text_config()
+    named = (getattr(text, name, None) for name in ("max_position_embeddings", "max_seq_len"))
+    return next((count for count in named if count and count > 0), NO_LIMIT)
+
+
 def cache_tokens(model: Any) -> int:
     """How many tokens' keys and values fit into a share of the memory that the weights left."""
     import psutil
@@ -61,7 +68,7 @@ def shared_steps(model: Any, lengths: Sequence[int]) -> int:
     if model.config.is_encoder_decoder:
         return NO_LIMIT
     text = model.config.get_text_config()
-    edge = getattr(text, "max_position_embeddings", None) or NO_LIMIT
+    edge = positions(model)
     rope = getattr(text, "rope_parameters", None) or {}
     if rope.get("rope_type") == "longrope":
         switch = rope["original_max_position_embeddings"]

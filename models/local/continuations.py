@@ -24,7 +24,7 @@ class Split:
         return length
 
 
-def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
+def shared_length(first: Sequence[object], second: Sequence[object]) -> int:
     """Of the tokens with which both begin."""
     pairs = enumerate(zip(first, second, strict=False))
     return next((n for n, (a, b) in pairs if a != b), min(len(first), len(second)))
@@ -36,14 +36,23 @@ def with_space_moved(text: str, continuations: Sequence[str]) -> tuple[str, list
     return prompt, [text[len(prompt) :] + each for each in continuations]
 
 
+def first_ending_token(
+    prompt: Sequence[object], wholes: Sequence[Sequence[object]], *, plain: bool
+) -> int:
+    """Plain text is cut at the prompt's own length, as lm-evaluation-harness cuts it.
+
+    That fails where a continuation merges into the prompt's last token and adds none of its own.
+    """
+    if plain and min(map(len, wholes)) > len(prompt):
+        return len(prompt)
+    return min(shared_length(prompt, whole) for whole in wholes)
+
+
 def split(text: str, continuations: Sequence[str], tokenise: Tokenise, *, plain: bool) -> Split:
-    """Plain text is cut at the prompt's own length, as lm-evaluation-harness cuts it."""
     if plain:
         text, continuations = with_space_moved(text, continuations)
     prompt, *wholes = tokenise([text, *(text + each for each in continuations)])
-    cut = len(prompt)
-    if not plain or min(map(len, wholes)) <= cut:
-        cut = min(shared_length(prompt, whole) for whole in wholes)
+    cut = first_ending_token(prompt, wholes, plain=plain)
     return Split(text, tuple(prompt[cut:]), _checked([whole[cut:] for whole in wholes]))
 
 

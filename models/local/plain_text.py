@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from medgauge.models.base import Model
 from medgauge.utils.types import Part, Request, user
 
 GAP = "\n\n"
@@ -20,6 +21,11 @@ def as_plain_text(request: Request) -> Request:
     space = _space_after(parts)
     continuations = tuple(t if t[:1].isspace() else space + t for t in request.continuations)
     return replace(request, messages=(user(*_joined(parts)),), continuations=continuations)
+
+
+def plain_text_mark(model: Model) -> dict[str, bool]:
+    """For its identity. A chat model's has none, so that its saved replies are still found."""
+    return {"plain_text": True} if model.plain_text else {}
 
 
 def end_of_reply(text: str, stop: Sequence[str]) -> int | None:

@@ -61,7 +61,7 @@ class Replicas(Model):
             )
             gpus = _visible_gpus() if self.single.holds_weights and options.device != "cpu" else []
             self.environments = _share_out(gpus, where.count, each, options.device)
-        self.capabilities = self.single.capabilities
+        self.capabilities, self.plain_text = self.single.capabilities, self.single.plain_text
         # A function's identity cannot be worked out again elsewhere, so it travels with it.
         self.recipe = _pickled(
             partial(copy.copy, self.single) if spec.function else partial(make, spec)

@@ -3,28 +3,31 @@
 import asyncio
 import multiprocessing
 import re
-import uuid
 from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from threading import Thread
 from typing import Any
 
 from medgauge.models.base import Model, ModelSpec
 from medgauge.models.families import Family, require_fit
-from medgauge.models.hf.chat import OPEN_THOUGHT, PROMPT_TAIL, Codec
-from medgauge.models.local.chats import shaping, texts_and_images
+from medgauge.models.hf.plain import choose_codec
+from medgauge.models.local.chats import shaping
 from medgauge.models.local.checkpoints import find_checkpoint
 from medgauge.models.local.generation import end_ids, saved_settings
+from medgauge.models.local.plain_text import plain_text_mark
 from medgauge.models.local.processors import read_processor
+from medgauge.models.local.replies import too_long
 from medgauge.models.vllm.arguments import (
     check_arguments,
     engine_arguments,
     expected_dtype,
     shaping_arguments,
 )
+from medgauge.models.vllm.asking import Asker
 from medgauge.utils.errors import CallFailed, RunStopped, SettingsError
-from medgauge.utils.types import Finish, Json, Message, Reply, Request
+from medgauge.utils.types import Capability, Reply, Request
 
 DEFAULT_ROWS = 256
 OVERLONG = re.compile(r"maximum model length|context length")
@@ -32,7 +35,6 @@ START_HINT = (
     "If memory ran out, lower --max_model_len. "
     "A script that calls evaluate must do so under `if __name__ == '__main__'`."
 )
-FINISHES: dict[str, Finish] = {"stop": "stop", "length": "length"}
 
 
 class VllmModel(Model):
@@ -45,6 +47,7 @@ class VllmModel(Model):
         "gpu_memory_utilization",
         "max_model_len",
         "engine_args",
+        "chat_template",
     )
     holds_weights = True
 
@@ -58,15 +61,20 @@ class VllmModel(Model):
                 f"{checkpoint.path} is in its authors' own layout. Leave out --use_vllm, or use "
                 "a copy in transformers' layout, usually named -hf."
             )
+        if checkpoint.has_encoder:
+            raise SettingsError(
+                f"{checkpoint.path} is an encoder-decoder model. Leave out --use_vllm."
+            )
         self.takes_images = checkpoint.takes_images
-        self.capabilities = ["images"] if self.takes_images else []
+        seeing: list[Capability] = ["images"] if self.takes_images else []
+        self.capabilities = [*seeing, "logprobs", "loglikelihoods"]
         self.arguments = engine_arguments(self.checkpoint, family, spec.options)
         self.concurrency = spec.concurrency or 2 * self.arguments.get("max_num_seqs", DEFAULT_ROWS)
         processor = read_processor(checkpoint, trust_remote_code=spec.options.trust_remote_code)
         processor.chat_template = family.template or processor.chat_template
-        if not processor.chat_template:
-            raise SettingsError(f"{checkpoint.path} has no chat template.")
-        self.codec = Codec(processor, family, {})
+        asked = spec.options.chat_template
+        self.codec = choose_codec(checkpoint, processor, family, {}, chat_template=asked)
+        self.plain_text = self.codec.plain_text
         configured = end_ids(saved_settings(checkpoint))
         self._stop_ids = sorted(self.codec.stop_ids(configured))
         chat = {
@@ -82,6 +90,7 @@ class VllmModel(Model):
             **shaping_arguments(self.arguments),
             "dtype": expected_dtype(checkpoint, self.arguments["dtype"]),
             "chat": {name: value for name, value in chat.items() if value} | shaping(family),
+            **plain_text_mark(self),
         }
         self._started: Future[Any] | None = None
         self._others: list[Any] = []
@@ -96,9 +105,10 @@ class VllmModel(Model):
         from vllm.v1.engine.exceptions import EngineDeadError, EngineGenerateError
 
         request, notes = self.codec.shaped(request)
-        chat, sizes = await asyncio.to_thread(self._chat, request)
+        sizes = await asyncio.to_thread(self._sizes, request)
+        asker = Asker(engine, self.codec, self.family, self._stop_ids)
         try:
-            result = await self._complete(engine, chat, request)
+            reply = await (asker.score if request.continuations else asker.write)(request)
         except (EngineDeadError, EngineGenerateError) as error:
             if engine.errored:
                 raise RunStopped("vLLM's engine died. Its log above gives the cause.") from error
@@ -106,52 +116,17 @@ class VllmModel(Model):
         except (VLLMValidationError, ValueError, TemplateError) as error:
             if not OVERLONG.search(str(error)):
                 raise CallFailed(f"vLLM refused the request: {error}") from error
-            context = engine.model_config.max_model_len
-            note = f"the prompt does not fit the model's context of {context} tokens"
-            return Reply("", finish="rejected", notes=[note])
-        (output,) = result.outputs
+            return too_long(engine.model_config.max_model_len)
         dtype = str(engine.model_config.dtype).removeprefix("torch.")
         if dtype != self.identity["dtype"]:
             notes.append(f"vLLM chose {dtype}, and not {self.identity['dtype']}")
-        if output.finish_reason not in FINISHES:
-            raise CallFailed(f"vLLM broke off the reply ({output.finish_reason})")
-        prompt, finish = result.prompt_token_ids, FINISHES[output.finish_reason]
-        tokens = output.token_ids[:-1] if finish == "stop" else output.token_ids
-        opening = OPEN_THOUGHT.findall(self.codec.tokenizer.decode(prompt[-PROMPT_TAIL:]))
-        text = "".join(opening) + self.codec.decode(tokens)
-        return Reply(text, "", finish, len(prompt), len(tokens), sizes, notes)
+        return replace(reply, image_sizes=sizes, notes=[*notes, *reply.notes])
 
-    async def _complete(self, engine: Any, chat: list[Json], request: Request) -> Any:
-        from vllm.renderers import ChatParams, TokenizeParams
-        from vllm.sampling_params import RequestOutputKind, SamplingParams
-
-        family, sampling = self.family, request.sampling
-        template = ChatParams(
-            chat_template=family.template,
-            chat_template_content_format="openai" if family.template else "auto",
-            chat_template_kwargs={"add_generation_prompt": True, **family.template_args},
-        )
-        # The template writes the special tokens itself.
-        tokens = TokenizeParams(engine.model_config.max_model_len, add_special_tokens=False)
-        _, (prompt,) = await engine.renderer.render_chat_async([chat], template, tokens)
-        parameters = SamplingParams(
-            max_tokens=sampling.max_new_tokens,
-            temperature=sampling.temperature,
-            top_p=sampling.top_p,
-            repetition_penalty=sampling.repetition_penalty,
-            seed=sampling.seed if sampling.temperature else None,
-            stop_token_ids=self._stop_ids,
-            detokenize=False,  # vLLM would drop the special tokens that mark a box or a thought.
-            output_kind=RequestOutputKind.FINAL_ONLY,
-        )
-        return [out async for out in engine.generate(prompt, parameters, uuid.uuid4().hex)][-1]
-
-    def _chat(self, request: Request) -> tuple[list[Json], list[tuple[int, int]]]:
-        """The messages with their images decoded, and the sizes at which the model sees those."""
-        chat = [{"role": turn.role, "content": _content(turn)} for turn in request.messages]
+    def _sizes(self, request: Request) -> list[tuple[int, int]]:
+        """At which the model sees the images, where that is known."""
         images = getattr(self.codec.processor, "image_processor", None)
         measured = request.images if hasattr(images, "merge_size") else []
-        return chat, [self._seen_size(image.size()) for image in measured]
+        return [self._seen_size(image.size()) for image in measured]
 
     def _resized(self, size: tuple[int, int]) -> tuple[int, int]:
         """A Qwen-style model points in the resized image, whose size vLLM does not tell."""
@@ -224,15 +199,3 @@ def _started_since(others: list[Any]) -> list[Any]:
                 process = psutil.Process(child.pid)
                 processes += [process, *process.children(recursive=True)]
     return processes
-
-
-def _content(message: Message) -> str | list[Json]:
-    parts = texts_and_images(message)
-    if not message.images:
-        return message.text
-    return [
-        {"type": "text", "text": part}
-        if isinstance(part, str)
-        else {"type": "image_pil", "image_pil": part.load()}
-        for part in parts
-    ]

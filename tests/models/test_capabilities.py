@@ -6,14 +6,17 @@ import numpy as np
 import pytest
 import torch
 
+from medgauge.config.reading import read_settings
 from medgauge.models.base import EngineOptions, ModelSpec
 from medgauge.models.catalogue import family_of, open_model
 from medgauge.models.custom.file import FileModel
+from medgauge.planning import participants
 from medgauge.utils.errors import CallFailed, RunStopped, SettingsError
 from medgauge.utils.types import Reply, TokenLogprob, Tool, ToolCall, Video, Volume
 from tests.support.tiny_checkpoints import text_model
 from tests.support.tiny_checkpoints_runs import ask, model_at, picture, request
 
+NOWHERE = "http://127.0.0.1:9/v1"
 PLAIN = request("a")
 NEEDING = {
     "images": request(picture(1), "a"),
@@ -49,16 +52,19 @@ def test_the_test_model_answers_every_kind_of_request():
 def test_an_api_is_sent_nothing_that_it_would_get_only_in_part(scripted):
     server = scripted()
     model = opened("OpenAI", "served", base_url=server.url)
-    lacking = ["volumes", "video", "logprobs", "loglikelihoods"]
+    lacking = ["volumes", "video"]
     for need, error in zip(lacking, ask(model, *map(NEEDING.get, lacking)), strict=True):
         assert (type(error), need in str(error)) == (CallFailed, True)
     assert server.calls == []
 
 
-def test_a_text_checkpoint_refuses_all_but_text_before_it_loads(tmp_path):
+def test_a_text_checkpoint_refuses_media_and_tools_before_it_loads(tmp_path):
     text_model(tmp_path)
     (tmp_path / "model.safetensors").write_bytes(b"")
-    for need, error in zip(NEEDING, ask(model_at(tmp_path), *NEEDING.values()), strict=True):
+    lacking = ["images", "volumes", "video", "tools"]
+    for need, error in zip(
+        lacking, ask(model_at(tmp_path), *map(NEEDING.get, lacking)), strict=True
+    ):
         assert (type(error), need in str(error)) == (CallFailed, True)
 
 
@@ -110,12 +116,50 @@ def test_a_function_that_returns_something_else_stops_the_run(result, asked, mes
     assert (type(error), message in str(error)) == (RunStopped, True)
 
 
-def test_an_api_takes_turns_and_refuses_plain_text():
-    def api(chat_template):
-        options = EngineOptions(chat_template=chat_template)
-        spec = ModelSpec("OpenAI", "served", "http://127.0.0.1:9/v1", options=options)
-        return open_model(spec, family_of(spec))
+@pytest.mark.parametrize("engine", ["test model", "api", "function", "file", "checkpoint"])
+def test_plain_text_is_known_at_once_and_only_it_changes_the_identity(tmp_path, engine):
+    (file := tmp_path / "mine.py").write_text("def generate(request):\n    return 'A'\n")
+    text_model(tmp_path)
+    (tmp_path / "model.safetensors").write_bytes(b"")
+    named = {
+        "test model": {"model_name": "TestModel"},
+        "api": {"model_name": "OpenAI", "model_path": "served", "base_url": NOWHERE},
+        "function": {"model_path": "mine"},
+        "file": {"model_name": str(file)},
+        "checkpoint": {"model_path": str(tmp_path)},
+    }[engine]
 
-    assert api(True).identity == api(None).identity
-    with pytest.raises(SettingsError, match="cannot honour --chat_template"):
-        api(False)
+    def model(chat_template):
+        settings = read_settings({"eval_datasets": "any", "chat_template": chat_template, **named})
+        return participants.tested_model(settings, str if engine == "function" else None)[0].model
+
+    usual, chat, plain = model(None), model(True), model(False)
+    assert (usual.plain_text, chat.plain_text, plain.plain_text) == (False, False, True)
+    assert ("plain_text" in usual.identity, chat.identity) == (False, usual.identity)
+    assert plain.identity == usual.identity | {"plain_text": True}
+
+
+@pytest.mark.parametrize(
+    ("name", "url", "chat_template", "able"),
+    [
+        ("OpenAI", NOWHERE, None, {"images", "tools", "logprobs", "loglikelihoods"}),
+        ("OpenAI", NOWHERE, False, {"logprobs", "loglikelihoods"}),
+        ("OpenAI", None, None, {"images", "tools", "logprobs"}),
+        ("MedDr", NOWHERE, None, {"images"}),
+    ],
+)
+def test_an_endpoint_claims_only_what_it_might_do(name, url, chat_template, able):
+    """Making a model opens no connection."""
+    options = EngineOptions(chat_template=chat_template)
+    model = opened(name, "served", base_url=url, api_key="unused", options=options)
+    assert set(model.capabilities) == able
+
+
+def test_an_upstream_server_refuses_plain_text():
+    with pytest.raises(SettingsError, match="takes no plain text"):
+        opened("MedDr", "served", base_url=NOWHERE, options=EngineOptions(chat_template=False))
+
+
+def test_a_functions_reply_is_cut_at_a_stop_text():
+    reply = returning("\n\nB\n\nQuestion: Why?", replace(PLAIN, stop=("\n\n",)))
+    assert (reply.text, reply.finish) == ("\n\nB", "stop")

@@ -60,7 +60,7 @@ class Scorer:
         # The library reads the prompt and its images, and all the stems then follow in one pass.
         with first_pass(self.model) as seen:
             [first] = read_forced(self.model, item.inputs, [()])
-        [cache] = [value for value in seen.values() if isinstance(value, Cache)]
+        cache: Any = next(value for value in seen.values() if isinstance(value, Cache))
         prompt = Span(item.tokens, [(layer.keys[0], layer.values[0]) for layer in cache.layers])
         segment = Segment([(prompt, len(prompt.tokens))], Span([]), stems)
         [rest] = read_packed(self.model, [segment], seen["position_ids"][..., -1].cpu())

@@ -14,41 +14,15 @@ from medgauge.models.hf.chat import Codec
 from medgauge.models.hf.running_batch import RunningBatch
 from medgauge.utils.errors import CallFailed
 from tests.support import tiny_checkpoints
+from tests.support.tiny_architectures import decoder, idefics3
 from tests.support.tiny_checkpoints_runs import ask, model_at, picture, request, watch
 
 REPLY_LIMITS = (2, 40, 1, 9, 15, 3, 35, 5)
 
 
-def text_model(kind, folder, **config):
-    words = tiny_checkpoints.tokenizer()
-    words.chat_template = tiny_checkpoints.template()
-    config = transformers.AutoConfig.for_model(
-        kind, **tiny_checkpoints.text_config(words, **config)
-    )
-    tiny_checkpoints.save(folder, config, words, transformers.AutoModelForCausalLM)
-
-
-def idefics3(folder):
-    words = tiny_checkpoints.tokenizer("<image>", "<fake_token_around_image>", "<global-img>")
-    size = {"longest_edge": 32}
-    images = transformers.Idefics3ImageProcessor(size=size, max_image_size=size)
-    chat = tiny_checkpoints.template("<image>")
-    processor = transformers.Idefics3Processor(images, words, image_seq_len=4, chat_template=chat)
-    config = transformers.Idefics3Config(
-        text_config=tiny_checkpoints.text_config(words, model_type="llama", pad_token_id=None),
-        vision_config=tiny_checkpoints.VISION | {"image_size": 32, "patch_size": 8},
-        image_token_id=processor.image_token_id,
-        pad_token_id=None,
-    )
-    tiny_checkpoints.save(folder, config, processor)
-
-
 WINDOWS = {"mistral": {"sliding_window": 32}, "gemma3_text": {"sliding_window": 32}}
 BUILDERS = {
-    **{
-        kind: partial(text_model, kind, **WINDOWS.get(kind, {}))
-        for kind in running_batch.TEXT_TYPES
-    },
+    **{kind: partial(decoder, kind, **WINDOWS.get(kind, {})) for kind in running_batch.TEXT_TYPES},
     **{
         kind: idefics3 if kind == "idefics3" else tiny_checkpoints.LAYOUTS[kind]
         for kind in running_batch.IMAGE_TYPES | running_batch.QWEN_VL_TYPES
@@ -190,7 +164,7 @@ def test_the_next_batch_is_encoded_while_this_one_is_generated(text, monkeypatch
 def test_what_is_not_proven_stays_with_the_librarys_loop(
     tmp_path, monkeypatch, steps, kind, config
 ):
-    text_model(kind, tmp_path, **config)
+    decoder(kind, tmp_path, **config)
     requests = [request("Why?", max_new_tokens=limit) for limit in (2, 20)]
     replies = ask(model_at(tmp_path), *requests)
     assert (replies, steps) == (alone(monkeypatch, tmp_path, requests), [])
@@ -212,9 +186,9 @@ def test_a_long_row_does_not_take_a_short_one_past_the_models_positions(
             // 2
         )
         factors = {"short_factor": [1.0] * pairs, "long_factor": [9.0] * pairs}
-        text_model("llama", tmp_path, rope_parameters=LONG_ROPE | factors)
+        decoder("llama", tmp_path, rope_parameters=LONG_ROPE | factors)
     else:
-        text_model("biogpt", tmp_path, max_position_embeddings=90)
+        decoder("biogpt", tmp_path, max_position_embeddings=90)
     requests = [request(text, max_new_tokens=42) for text in ("Why?", "Why? " * words)]
     assert ask(model_at(tmp_path), *requests) == alone(monkeypatch, tmp_path, requests)
 
