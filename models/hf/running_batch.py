@@ -26,14 +26,18 @@ MOVING_ROPES = ("dynamic", "longrope")
 def can_run(model: Any) -> bool:
     """Any other model generates whole batches with the library's own loop."""
     kind, text = model.config.model_type, model.config.get_text_config()
-    rope = str(getattr(text, "rope_parameters", ""))
     return (
         type(model).__module__.startswith("transformers.models.")
         and (kind in QWEN_VL_TYPES or kind in TEXT_TYPES | IMAGE_TYPES)
         and (kind in QWEN_VL_TYPES or text.model_type in TEXT_TYPES)
         and text._attn_implementation in ("sdpa", "eager", "flash_attention_2")
-        and not any(name in rope for name in MOVING_ROPES)
+        and not has_moving_rope(model)
     )
+
+
+def has_moving_rope(model: Any) -> bool:
+    rope = str(getattr(model.config.get_text_config(), "rope_parameters", ""))
+    return any(name in rope for name in MOVING_ROPES)
 
 
 @contextmanager

@@ -28,11 +28,10 @@ TEXT_TYPES = running_batch.TEXT_TYPES | {
 
 
 def can_pack(model: Any) -> bool:
-    rope = str(getattr(model.config, "rope_parameters", ""))
     return running_batch.can_run(model) or (
         type(model).__module__.startswith("transformers.models.")
         and model.config.model_type in TEXT_TYPES
-        and not any(name in rope for name in running_batch.MOVING_ROPES)
+        and not running_batch.has_moving_rope(model)
     )
 
 

@@ -11,7 +11,7 @@ from medgauge.models.hf.decoding import OVERFLOW, overflowed
 from medgauge.models.hf.likelihoods.alone import read_decoder, read_forced, read_whole
 from medgauge.models.hf.likelihoods.packed import Segment, can_pack, read_packed
 from medgauge.models.hf.likelihoods.prefixes import Prefixes, Span
-from medgauge.models.hf.running_batch import first_pass
+from medgauge.models.hf.running_batch import first_pass, has_moving_rope
 from medgauge.models.local.continuations import Tokens
 
 Scored = tuple[int, tuple[float, ...]]
@@ -32,7 +32,8 @@ class Scorer:
             yield from self._packed(packed)
             for place, item in enumerate(items):
                 if place not in packed:
-                    yield place, _sums(item, self._alone(item))
+                    stems = _stems(item, apart=has_moving_rope(self.model))
+                    yield place, _sums(item, stems, self._alone(item, stems))
         except BaseException:
             # A span may be unfilled, or hold a NaN, and the memory may be what is needed.
             self.prefixes.clear()
@@ -47,11 +48,11 @@ class Scorer:
                 read = read_packed(self.model, list(segments.values()))
                 self.prefixes.trim()
                 for n, logits in zip(segments, read, strict=True):
-                    yield n, _sums(items[n], _by_stem(logits, _stems(items[n])))
+                    stems = _stems(items[n])
+                    yield n, _sums(items[n], stems, _by_stem(logits, stems))
                 segments = {}
 
-    def _alone(self, item: Choices) -> list[Any]:
-        stems = _stems(item)
+    def _alone(self, item: Choices, stems: Sequence[Tokens]) -> list[Any]:
         if not item.has_images:
             read = read_decoder if self.model.config.is_encoder_decoder else read_whole
             return read(self.model, item.inputs, stems)
@@ -67,9 +68,14 @@ class Scorer:
         return _by_stem(torch.cat([first, rest.to(first)]), stems)
 
 
-def _stems(item: Choices) -> list[Tokens]:
-    """The continuations without their last tokens, less each with which another one begins."""
+def _stems(item: Choices, *, apart: bool = False) -> list[Tokens]:
+    """The continuations without their last tokens, less each with which another one begins.
+
+    With `apart` those stay, and come first, for a model whose logits depend on what follows.
+    """
     stems = dict.fromkeys(ending[:-1] for ending in item.endings)
+    if apart:
+        return sorted(stems, key=len)
     within = {stem[:n] for stem in stems for n in range(len(stem))}
     return [stem for stem in stems if stem not in within]
 
@@ -80,10 +86,10 @@ def _by_stem(logits: Any, stems: Sequence[Tokens]) -> list[Any]:
     return [torch.cat([logits[:1], part]) for part in parts]
 
 
-def _sums(item: Choices, logits: Sequence[Any]) -> tuple[float, ...]:
-    """`logits` has an entry for each of the item's stems."""
+def _sums(item: Choices, stems: Sequence[Tokens], logits: Sequence[Any]) -> tuple[float, ...]:
+    """`logits` has an entry for each stem."""
     sums: dict[Tokens, float] = {}
-    for stem, rows in zip(_stems(item), logits, strict=True):
+    for stem, rows in zip(stems, logits, strict=True):
         if any(overflowed(rows)):
             raise ValueError(OVERFLOW)
         logprobs = rows.float().log_softmax(-1)

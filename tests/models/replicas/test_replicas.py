@@ -441,3 +441,13 @@ def test_a_real_model_gives_the_results_of_one_process(table, tmp_path):
     assert rows == rows_of(table, tmp_path / "one", **settings)
     one, two = (read(tmp_path / name / "quiz" / "run.json") for name in ("one", "two"))
     assert one["fingerprint"] == two["fingerprint"]
+
+
+def test_replicas_of_a_plain_text_model_get_plain_text(scheduler, table, tmp_path):
+    def ranks(request):
+        assert request.text.endswith("\nAnswer:")
+        return Reply("", loglikelihoods=[-1.0 - (each != " B") for each in request.continuations])
+
+    settings = {"scoring": "loglikelihood", "chat_template": False, "scheduler": scheduler}
+    medgauge.evaluate(table, model=ranks, output_path=tmp_path / "out", **settings)
+    assert {row["prediction"] for row in read(tmp_path / "out/quiz/results.json")} == {"B"}
