@@ -12,7 +12,8 @@ from medgauge.models.local.chats import shape, texts_and_images
 from medgauge.models.local.continuations import Split, Tokens, apart, shared_length, split
 from medgauge.models.local.replies import Step, cut_at_stop, spelled
 from medgauge.utils.errors import SettingsError
-from medgauge.utils.types import Finish, Json, Message, Reply, Request, TokenLogprob
+from medgauge.utils.media import Image
+from medgauge.utils.types import Finish, Json, Message, Reply, Request, Sampling, TokenLogprob, user
 
 MEANINGFUL_TOKEN = re.compile(
     r"(?<![a-z])(think|thinking|thought|answer|box|bbox|point|quad|ref|tool_call|channel|message"
@@ -45,7 +46,7 @@ class Choices:
     inputs: Any
     endings: list[Tokens]
     prompt: Prompt
-    has_images: bool
+    images: Sequence[Image]
 
     @property
     def tokens(self) -> list[int]:
@@ -95,7 +96,11 @@ class Codec:
             if getattr(value, "shape", ())[:2] == shape:
                 inputs[name] = value[:, :length]
         prompt = Prompt(length, tuple(notes), tuple(self._image_sizes(inputs)), "")
-        return Choices(inputs, parted.endings, prompt, bool(request.images))
+        return Choices(inputs, parted.endings, prompt, request.images)
+
+    def encode_images(self, images: Sequence[Image]) -> Any:
+        request = Request((user(*images, "."),), Sampling(1))
+        return self._tensors([self.text_of(request)], [request])
 
     def parted(self, request: Request, notes: list[str]) -> Split:
         """The prompt and the continuations of a shaped request. It may add to `notes`."""

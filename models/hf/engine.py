@@ -24,6 +24,7 @@ from medgauge.models.local.checkpoints import find_checkpoint
 from medgauge.models.local.generation import end_ids, ignored_settings, saved_settings
 from medgauge.models.local.replies import has_stopped, too_long
 from medgauge.utils.errors import CallFailed, ImageError
+from medgauge.utils.media import Image
 from medgauge.utils.types import Capability, Finish, JsonValue, Reply
 
 if TYPE_CHECKING:
@@ -120,7 +121,8 @@ class TransformersModel(BatchedModel):
         self._set_limits((limits.JOINING if self.joins else limits.WHOLE)[self.hardware])
         room = limits.cache_tokens(self.model)
         self.cache_budget = NO_LIMIT if self.options.batch_size else room
-        self.scorer = Scorer(self.model, limits.prefix_tokens(room), limits.PACKED[self.hardware])
+        sizes = limits.prefix_tokens(room), limits.PACKED[self.hardware]
+        self.scorer = Scorer(self.model, *sizes, self._encode_images)
         if self.hardware == "gpu":
             # cuDNN plans anew for each shape that it has not seen, and each step brings one.
             torch.backends.cuda.enable_cudnn_sdp(False)
@@ -329,6 +331,10 @@ class TransformersModel(BatchedModel):
                 return self.codec.encode([call.request for call in calls])
         except (RuntimeError, ArithmeticError) as error:
             raise ValueError(f"the processor cannot take this item ({error})") from error
+
+    def _encode_images(self, images: Sequence[Image]) -> Any:
+        with self._encoding:
+            return self.codec.encode_images(images)
 
     def _without_overlong(self, calls: Sequence[Call], prompts: Sequence[Prompt]) -> list[Call]:
         for call, prompt in zip(calls, prompts, strict=True):

@@ -7,7 +7,6 @@ import os
 import tempfile
 from pathlib import Path
 
-from tests.speed import overhead
 from tests.support import ROOT
 
 OVERHEAD = ("latency", "cpu", "images", "rescore", "start")
@@ -15,19 +14,22 @@ OVERHEAD = ("latency", "cpu", "images", "rescore", "start")
 OTHERS = {
     "replicas": ("replicas", "measure"),
     "engines": ("engines", "measure"),
+    "likelihoods": ("likelihoods", "measure"),
     "gpu": ("engines", "measure_gpu"),
     "vllm": ("engines", "measure_vllm"),
 }
-USUAL = (*OVERHEAD, "replicas", "engines")
+USUAL = (*OVERHEAD, "replicas", "engines", "likelihoods")
+WITH_PEERS = (*OVERHEAD, "likelihoods")
 
 
 def measure(part: str, peers: Path | None):
-    if part in OVERHEAD:
+    module, name = OTHERS.get(part, ("overhead", part))
+    function = getattr(importlib.import_module(f"tests.speed.{module}"), name)
+    if part in WITH_PEERS:
         with tempfile.TemporaryDirectory(prefix="medgauge-speed-") as folder:
-            yield from getattr(overhead, part)(Path(folder), peers)
+            yield from function(Path(folder), peers)
     else:
-        module, function = OTHERS[part]
-        yield from getattr(importlib.import_module(f"tests.speed.{module}"), function)()
+        yield from function()
 
 
 def main() -> None:
@@ -38,7 +40,7 @@ def main() -> None:
         "--peers",
         type=lambda path: Path(path).absolute(),
         metavar="PYTHON",
-        help="a Python that has inspect-ai, lm-eval[api] and openai",
+        help="a Python that has inspect-ai, lm-eval[api,hf] and openai",
     )
     arguments = parser.parse_args()
     if unknown := [part for part in arguments.parts if part not in known]:

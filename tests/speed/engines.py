@@ -107,7 +107,7 @@ def _plain(processor, model, contents, limit, rows=1):
     return replies, time.monotonic() - started
 
 
-def _load(path):
+def load(path):
     import transformers as hf
 
     if path == SMOL_LM:
@@ -135,7 +135,7 @@ def _row(work, rows, ours, baseline, unit, how):
 
 def _on_cpu(work, path, questions, limit, every=1):
     """With `every`, the baseline answers only a sample, and the rates are of reply tokens."""
-    processor, model = _load(path)
+    processor, model = load(path)
     images, contents = path == SMOL_VLM, questions
     if images:
         contents = [
@@ -213,10 +213,10 @@ def _vllm_ours(questions, limit):
     """From the engine's being up to its being told to close."""
     from medgauge.models.vllm.engine import VllmModel
 
-    load, close, times = VllmModel._load, VllmModel.close, []
+    start, close, times = VllmModel._load, VllmModel.close, []
 
     def timed_load(model):
-        engine = load(model)
+        engine = start(model)
         times.append(time.monotonic())
         return engine
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
-from transformers.cache_utils import Cache
 
 from medgauge.models.hf.chat import Choices
 from medgauge.models.hf.decoding import OVERFLOW, overflowed
 from medgauge.models.hf.likelihoods.alone import read_decoder, read_forced, read_whole
 from medgauge.models.hf.likelihoods.packed import Segment, can_pack, read_packed
 from medgauge.models.hf.likelihoods.prefixes import Prefixes, Span
-from medgauge.models.hf.running_batch import first_pass, has_moving_rope
+from medgauge.models.hf.likelihoods.with_images import EncodeImages, ImagePrompts
+from medgauge.models.hf.running_batch import has_moving_rope
 from medgauge.models.local.continuations import Tokens
 
 Scored = tuple[int, tuple[float, ...]]
@@ -19,15 +19,18 @@ Scored = tuple[int, tuple[float, ...]]
 
 
 class Scorer:
-    def __init__(self, model: Any, prefix_tokens: int, pass_tokens: int) -> None:
+    def __init__(
+        self, model: Any, prefix_tokens: int, pass_tokens: int, encode_images: EncodeImages
+    ) -> None:
         self.model, self.pass_tokens = model, pass_tokens
         self.packs = can_pack(model)
         self.prefixes = Prefixes(prefix_tokens)
+        self.image_prompts = ImagePrompts(model, encode_images)
 
     @torch.inference_mode()
     def score(self, items: Sequence[Choices]) -> Iterator[Scored]:
         """Each as soon as it is known. Logits that are not numbers raise a ValueError."""
-        packed = {n: item for n, item in enumerate(items) if self.packs and not item.has_images}
+        packed = {n: item for n, item in enumerate(items) if self.packs and not item.images}
         try:
             yield from self._packed(packed)
             for place, item in enumerate(items):
@@ -37,6 +40,7 @@ class Scorer:
         except BaseException:
             # A span may be unfilled, or hold a NaN, and the memory may be what is needed.
             self.prefixes.clear()
+            self.image_prompts.last = None
             raise
 
     def _packed(self, items: dict[int, Choices]) -> Iterator[Scored]:
@@ -53,18 +57,16 @@ class Scorer:
                 segments = {}
 
     def _alone(self, item: Choices, stems: Sequence[Tokens]) -> list[Any]:
-        if not item.has_images:
+        if not item.images:
             read = read_decoder if self.model.config.is_encoder_decoder else read_whole
             return read(self.model, item.inputs, stems)
-        if not (self.packs and any(stems)):
+        if not self.packs:
             return read_forced(self.model, item.inputs, stems)
-        # The library reads the prompt and its images, and all the stems then follow in one pass.
-        with first_pass(self.model) as seen:
-            [first] = read_forced(self.model, item.inputs, [()])
-        cache: Any = next(value for value in seen.values() if isinstance(value, Cache))
-        prompt = Span(item.tokens, [(layer.keys[0], layer.values[0]) for layer in cache.layers])
-        segment = Segment([(prompt, len(prompt.tokens))], Span([]), stems)
-        [rest] = read_packed(self.model, [segment], seen["position_ids"][..., -1].cpu())
+        first, read = self.image_prompts.read(item)
+        if not any(stems):
+            return [first]
+        segment = Segment([(Span(read.tokens, read.layers), len(read.tokens))], Span([]), stems)
+        [rest] = read_packed(self.model, [segment], read.positions[..., -1].cpu())
         return _by_stem(torch.cat([first, rest.to(first)]), stems)
 
 

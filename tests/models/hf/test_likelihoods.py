@@ -7,7 +7,7 @@ import torch
 import transformers
 
 from medgauge.models.hf import limits
-from medgauge.models.hf.likelihoods import packed, scorer
+from medgauge.models.hf.likelihoods import alone, packed, scorer, with_images
 from medgauge.utils.errors import CallFailed
 from tests.support import tiny_checkpoints
 from tests.support.tiny_architectures import decoder, encoder_decoder, idefics3, summed
@@ -165,7 +165,7 @@ def test_scoring_and_writing_side_by_side_leave_each_other_alone(llama):
     assert [reply.loglikelihoods for reply in replies[1::2]] == close_to(expected)
 
 
-def with_images(network, processor, text, images, ending):
+def by_the_processor(network, processor, text, images, ending):
     """The processor makes every input for the whole text, as it does in training."""
     shown = [[image.load() for image in images]] if images else None
     inputs = processor(text=[text + ending], images=shown, return_tensors="pt")
@@ -185,18 +185,44 @@ def test_images_get_the_figures_of_a_plain_pass(tmp_path, kind, chat_template):
     items = [
         ([first, EXAMPLES * 2, second, "Which?"], ENDINGS[1:4]),
         ([first, EXAMPLES * 2, third, "Which?"], ("A", "B")),
-        ([second, EXAMPLES * 2, third, "Which?"], ("A", "B")),
+        ([first, EXAMPLES * 2, third, "Which one?"], ENDINGS[1:3]),
+        ([first, EXAMPLES, third, "Which?"], ("A", "B")),
+        ([first, third, "Which?"], ("A", "B")),
+        ([first, second, "Which?"], ("A", "B")),
+        ([first, "Which?"], ("A", "B")),
+        ([second, "Which?"], ("A", "B")),
+        ([EXAMPLES, second, "Which?"], ("A", "B")),
+        ([EXAMPLES, third, "Which?"], ENDINGS[1:3]),
         (["Who?"], ENDINGS[1:3]),
     ]
-    model = model_at(tmp_path, "Transformers", chat_template=chat_template)
+    model = model_at(tmp_path, "Transformers", chat_template=chat_template, batch_size=1)
     replies = ask(model, *(ranking(*parts, endings=endings) for parts, endings in items))
     for reply, (parts, endings) in zip(replies, items, strict=True):
         assert not reply.notes
         text = "".join(part if isinstance(part, str) else mark for part in parts)
         text = f"[user]{text}[assistant]" if chat_template else text
         images = [part for part in parts if not isinstance(part, str)]
-        expected = [with_images(network, processor, text, images, each) for each in endings]
+        expected = [by_the_processor(network, processor, text, images, each) for each in endings]
         assert reply.loglikelihoods == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("kind", ["gemma3", "qwen2_5_vl"])
+def test_an_examples_image_and_text_are_read_once(tmp_path, monkeypatch, kind):
+    WITH_IMAGES[kind](tmp_path)
+    read = []
+
+    def watched(model, inputs, stems):
+        read.append((inputs["input_ids"].shape[1], len(inputs.get("pixel_values", ()))))
+        return alone.read_forced(model, inputs, stems)
+
+    monkeypatch.setattr(with_images, "read_forced", watched)
+    items = [(picture(1), "Why?"), (picture(2), "Why?"), (picture(2), "How?")]
+    asked = [ranking(picture(0), EXAMPLES, *each, endings=("A", "B")) for each in items]
+    replies = ask(model_at(tmp_path, "Transformers", chat_template=False, batch_size=1), *asked)
+    (whole, pixels), own_image, own_question = read
+    assert whole == replies[0].prompt_tokens
+    assert (own_image[0] < (whole - len(EXAMPLES)) * 0.6, own_image[1]) == (True, pixels / 2)
+    assert own_question == (len("How?"), 0)
 
 
 T5 = {"d_model": 32, "d_kv": 16, "d_ff": 48, "num_layers": 2, "num_heads": 2}

@@ -1,0 +1,101 @@
+"""A prompt with images, read from where it departs from the one before it.
+
+Each family has its own masks and positions for images. So the library is given the rest as if it
+were a whole prompt, and the known part is put in front of it on its way into the model.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from transformers import BatchFeature, Cache, DynamicCache
+
+from medgauge.models.hf.chat import Choices
+from medgauge.models.hf.likelihoods.alone import read_forced
+from medgauge.models.local.continuations import shared_length
+from medgauge.utils.media import Image
+from medgauge.utils.types import Json
+
+EncodeImages = Callable[[Sequence[Image]], Any]
+"""The processor's tensors for a prompt that has only these."""
+BY_TOKEN = ("input_ids", "attention_mask", "token_type_ids", "mm_token_type_ids")
+OF_THE_WHOLE = {"attention_mask", "token_type_ids"}
+"""The model wants these for the known tokens too."""
+TILES_BY_COUNT = ("llava_onevision",)
+"""Their processors treat an image that stands alone in another way than one of several."""
+
+
+@dataclass(frozen=True)
+class ReadPrompt:
+    tokens: Sequence[int]
+    images: Sequence[str]
+    """Their digests, since the tokens of all images are alike."""
+    layers: list[tuple[Any, Any]]
+    """Keys and values, as (head, token, feature)."""
+    positions: Any
+    """With the tokens along the last axis. Qwen's models give each several coordinates."""
+
+
+class ImagePrompts:
+    """It keeps one prompt. Items share their examples, and those about one image come together."""
+
+    def __init__(self, model: Any, encode_images: EncodeImages) -> None:
+        self.model, self.encode_images = model, encode_images
+        self.last: ReadPrompt | None = None
+
+    def read(self, item: Choices) -> tuple[Any, ReadPrompt]:
+        """The logits after the prompt, and what a continuation needs to see of it."""
+        digests = [image.digest() for image in item.images]
+        known, pixels = self._known(item, digests)
+        rest = {name: value for name, value in pixels.items() if name not in BY_TOKEN}
+        rest |= {name: item.inputs[name][:, known:] for name in BY_TOKEN if name in item.inputs}
+        # Without a config, no layer drops what has left its sliding window.
+        cache: Any = DynamicCache()
+        with self._after(known, item, cache) as given:
+            [logits] = read_forced(self.model, BatchFeature(rest), [()])
+        layers = [(layer.keys[0], layer.values[0]) for layer in cache.layers]
+        positions = given["position_ids"]
+        if self.last and known:
+            positions = torch.cat([self.last.positions[..., :known], positions], -1)
+        self.last = ReadPrompt(item.tokens, digests, layers, positions)
+        return logits, self.last
+
+    def _known(self, item: Choices, digests: Sequence[str]) -> tuple[int, Any]:
+        """How many tokens need no reading, and tensors with the pixels of the images after them."""
+        if self.last is None:
+            return 0, item.inputs
+        tokens, mark = item.tokens, self.model.config.image_token_id
+        shared = shared_length(self.last.tokens, tokens[:-1])
+        places = [place for place, token in enumerate(tokens) if token == mark]
+        same = shared_length(self.last.images, digests) if shared > places[0] else 0
+        for count in range(0 if self.model.config.model_type in TILES_BY_COUNT else same, 0, -1):
+            later = item.images[count:]
+            pixels = self.encode_images(later) if later else {}
+            before = len(places) - (int((pixels["input_ids"] == mark).sum()) if later else 0)
+            # Otherwise the texts part before this image has ended.
+            if places[before - 1] < shared:
+                return min([shared, *places[before : before + 1]]), pixels
+        return min(shared, places[0]), item.inputs
+
+    @contextmanager
+    def _after(self, known: int, item: Choices, cache: Any) -> Iterator[Json]:
+        """Gives the arguments that the model then gets."""
+        last = self.last if known else None
+        given: Json = {}
+        for n, (keys, values) in enumerate(last.layers if last else ()):
+            cache.update(keys[None, :, :known], values[None, :, :known], n)
+
+        def put_in_front(_: Any, positional: Any, named: Json) -> tuple[Any, Json]:
+            # Releases differ in what they call the cache.
+            given.update({k: cache if isinstance(v, Cache) else v for k, v in named.items()})
+            if last:
+                start = last.positions[..., known - 1 : known] + 1
+                given["position_ids"] = named["position_ids"] + start
+                for name in OF_THE_WHOLE.intersection(named, item.inputs):
+                    given[name] = item.inputs[name].to(self.model.device)
+            return positional, given
+
+        with self.model.register_forward_pre_hook(put_in_front, with_kwargs=True):
+            yield given
