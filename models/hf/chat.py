@@ -104,12 +104,13 @@ class Codec:
 
     def parted(self, request: Request, notes: list[str]) -> Split:
         """The prompt and the continuations of a shaped request. It may add to `notes`."""
-        text = self.text_of(request) + self._before_answer
-        if self._before_answer:
+        text, lead, given = self.text_of(request), self._before_answer, request.continuations
+        if lead.strip():
+            text += lead
             notes.append(NO_THOUGHT)
-        if self.has_encoder:
-            return apart(text, request.continuations, self._tokenise)
-        return self._split(text, request.continuations)
+        else:
+            given = tuple(each if each[:1].isspace() else lead + each for each in given)
+        return apart(text, given, self._tokenise) if self.has_encoder else self._split(text, given)
 
     def text_of(self, request: Request) -> str:
         """The prompt of a shaped request, with one mark for each image."""
@@ -185,18 +186,17 @@ class Codec:
 
     @cached_property
     def _before_answer(self) -> str:
-        """Where a model thinks first, no answer is likely as the first token of its turn.
+        """What the template has between a prompt and its answer, which is unlikely without it.
 
-        Qwen3's template writes an empty thought before an answer, and gpt-oss's names a channel.
-        Others open a thought in the prompt, which must then be closed.
+        SmolVLM's writes a space, Qwen3's an empty thought, and gpt-oss's names a channel. Others
+        open a thought in the prompt, which must then be closed.
         """
         question = self._chat_turn("user", "Alpha")
         prompt = self._render([question], add_generation_prompt=True)
         answered = self._rendered(question, self._chat_turn("assistant", "Gamma"))
         before, found, _ = answered.partition("Gamma")
-        if found and before.startswith(prompt) and before[len(prompt) :].strip():
-            return before[len(prompt) :]
-        return CLOSE_THOUGHT if OPEN_THOUGHT.search(prompt) else ""
+        between = before[len(prompt) :] if found and before.startswith(prompt) else ""
+        return CLOSE_THOUGHT if OPEN_THOUGHT.search(prompt) and not between.strip() else between
 
     def decode(self, tokens: Sequence[int]) -> str:
         return str(self.tokenizer.decode([n for n in tokens if n not in self.hidden_ids]))

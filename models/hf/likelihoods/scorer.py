@@ -62,11 +62,13 @@ class Scorer:
             return read(self.model, item.inputs, stems)
         if not self.packs:
             return read_forced(self.model, item.inputs, stems)
-        first, read = self.image_prompts.read(item)
+        first, prompt = self.image_prompts.read(item)
         if not any(stems):
             return [first]
-        segment = Segment([(Span(read.tokens, read.layers), len(read.tokens))], Span([]), stems)
-        [rest] = read_packed(self.model, [segment], read.positions[..., -1].cpu())
+        segment = Segment(
+            [(Span(prompt.tokens, prompt.layers), len(prompt.tokens))], Span([]), stems
+        )
+        [rest] = read_packed(self.model, [segment], prompt.positions[..., -1].cpu())
         return _by_stem(torch.cat([first, rest.to(first)]), stems)
 
 

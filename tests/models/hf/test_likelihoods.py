@@ -120,6 +120,17 @@ def test_white_space_that_ends_plain_text_counts_as_part_of_each_continuation(ll
     assert sums(model, ranking("Who? ", endings=("A", "B"))) == close_to(expected)
 
 
+def test_a_space_that_the_template_writes_before_an_answer_is_part_of_it(tmp_path):
+    network = decoder("llama", tmp_path)
+    (tmp_path / "chat_template.jinja").write_text(
+        "{% for m in messages %}{{ m.role }}: {{ m.content }};{% endfor %}"
+        "{% if add_generation_prompt %}assistant:{% endif %}"
+    )
+    (reply,) = ask(model_at(tmp_path), ranking("Who?", endings=("A", " B")))
+    expected = by_plain_passes(network, ["user: Who?;assistant:"], (" A", " B"))
+    assert ([reply.loglikelihoods], reply.notes) == (close_to(expected), ())
+
+
 def test_a_thought_that_the_template_opens_is_closed_before_the_answer(tmp_path):
     network = decoder("llama", tmp_path)
     (tmp_path / "chat_template.jinja").write_text(
