@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from transformers.cache_utils import Cache
 
-from medgauge.models.hf.decoding import OVERFLOW, RowFinisher, RowSampler, overflowed
+from medgauge.models.hf.decoding import OVERFLOW, RowFinisher, RowSampler, overflowed, suppress
 from medgauge.models.hf.row_cache import RowCache
 from medgauge.models.local.batching import Call
 from medgauge.utils.errors import CallFailed
@@ -26,14 +26,18 @@ MOVING_ROPES = ("dynamic", "longrope")
 def can_run(model: Any) -> bool:
     """Any other model generates whole batches with the library's own loop."""
     kind, text = model.config.model_type, model.config.get_text_config()
-    rope = str(getattr(text, "rope_parameters", ""))
     return (
         type(model).__module__.startswith("transformers.models.")
         and (kind in QWEN_VL_TYPES or kind in TEXT_TYPES | IMAGE_TYPES)
         and (kind in QWEN_VL_TYPES or text.model_type in TEXT_TYPES)
         and text._attn_implementation in ("sdpa", "eager", "flash_attention_2")
-        and not any(name in rope for name in MOVING_ROPES)
+        and not has_moving_rope(model)
     )
+
+
+def has_moving_rope(model: Any) -> bool:
+    rope = str(getattr(model.config.get_text_config(), "rope_parameters", ""))
+    return any(name in rope for name in MOVING_ROPES)
 
 
 @contextmanager
@@ -58,7 +62,7 @@ class Row:
 
     @property
     def tokens(self) -> list[int]:
-        return self.finisher.tokens[self.index]
+        return self.finisher.drafts[self.index].tokens
 
     @property
     def longest(self) -> int:
@@ -92,11 +96,10 @@ class RunningBatch:
     @torch.inference_mode()
     def step(self) -> None:
         """One more token for each row."""
-        logits = self._logits()
-        if suppressed := self.model.generation_config.suppress_tokens:
-            logits[:, [token for token in suppressed if token < logits.shape[1]]] = -torch.inf
+        logits = suppress(self.model, self._logits())
         broken = overflowed(logits)
         for n, row in enumerate(self.rows):
+            row.finisher.drafts[row.index].see(logits[n])
             if broken[n]:
                 row.call.answer(CallFailed(OVERFLOW))
             elif row.index in row.sampler.rows:
