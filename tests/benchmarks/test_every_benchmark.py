@@ -18,7 +18,9 @@ from medgauge.utils.errors import DataUnavailable
 from medgauge.utils.io.downloads import Local
 from medgauge.utils.media import BytesImage
 
-LOADERS = catalogue().loaders
+# Their own tests prove the same, since they need further roles or have other best scores.
+TESTED_ELSEWHERE = set()
+LOADERS = [loader for loader in catalogue().loaders if loader.name not in TESTED_ELSEWHERE]
 CASES = [
     pytest.param(loader, variant, id=f"{loader.name}:{variant}".rstrip(":"))
     for loader in LOADERS
