@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 
-from medgauge.benchmarks.tables.cells import loosely, plain_text
+from medgauge.benchmarks.tables.cells import key_of, loosely, plain_text
 from medgauge.benchmarks.tables.columns import Columns
 from medgauge.benchmarks.tables.gold import habits_of
 from medgauge.benchmarks.tables.items import Item, ItemReader
 from medgauge.benchmarks.tables.unused import check_is_open, check_prose, mention_gaps
 from medgauge.benchmarks.tables.yes_no import all_yes_or_no, as_yes_or_no, mention_a_third_answer
+from medgauge.metrics.stats.bands import needs_bands
 from medgauge.utils.errors import DataError
 from medgauge.utils.types.rows import Row
 from medgauge.utils.types.shareable import Shareable
@@ -20,12 +21,19 @@ log = logging.getLogger(__name__)
 
 MAX_BREAKDOWN_VALUES = 30
 MAX_BREAKDOWN_CHARACTERS = 100
+LIKE_AN_ID = re.compile(
+    r"(?i:(?<![a-z])(?:[qpu]?id|idx|no|nr|num|mrn|zip|row|patient|subject|case|study)\W*$"
+    r"|index|number|accession|unnamed|date|phone|code|号)|[a-z]I[Dd]s?$"
+)
+"""Numbers that name something. Their quartiles would mean nothing, and may give one away."""
 HAN = re.compile("[\u4e00-\u9fff]")
 KANA_OR_HANGUL = re.compile("[\u3041-\u30fa\uac00-\ud7a3]")
 
 
 class Survey:
-    def __init__(self, rows: Sequence[Row], columns: Columns) -> None:
+    def __init__(self, rows: Sequence[Row], columns: Columns, banded: Collection[str] = ()) -> None:
+        """banded: the columns that --bands names."""
+        self._banded = set(map(key_of, banded))
         self.columns = columns
         self.reader = ItemReader(columns)
         read = list(self._read(rows))
@@ -70,7 +78,7 @@ class Survey:
                 yield row, self.reader.item(row)
 
     def _breakdowns(self, rows: Sequence[Row]) -> dict[str, dict[str, str]]:
-        """Each other column whose few, short values recur, with the usual spelling of each."""
+        """Each other column of numbers, or of few short values that recur, with their spellings."""
         breakdowns = {}
         for key in self.columns.others:
             counts = Counter(plain_text(self.columns.value(row, key)) for row in rows)
@@ -79,9 +87,15 @@ class Survey:
                 continue
             usual: dict[str, str] = {}
             spellings = {x: usual.setdefault(loosely(x), x) for x, _ in counts.most_common()}
-            if 1 < len(usual) <= min(MAX_BREAKDOWN_VALUES, counts.total() - 1):
+            recur = 1 < len(usual) <= min(MAX_BREAKDOWN_VALUES, counts.total() - 1)
+            if recur or key in self._banded or self._is_a_measure(key, usual):
                 breakdowns[key] = spellings
         return breakdowns
+
+    def _is_a_measure(self, key: str, values: Collection[str]) -> bool:
+        if LIKE_AN_ID.search(self.columns.header(key)) or not needs_bands(values):
+            return False
+        return not {str(number) for number in range(1, len(values))} <= set(values) or "age" in key
 
     def _mention_readings(self, recoded: Collection[str]) -> None:
         """recoded: the answers that are read as yes or no."""

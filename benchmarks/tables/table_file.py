@@ -22,7 +22,7 @@ from medgauge.utils.tables.files import format_of
 from medgauge.utils.types import JsonValue
 from medgauge.utils.types.rows import Row
 from medgauge.utils.types.samples import Sample
-from medgauge.utils.types.values import Pairs
+from medgauge.utils.types.values import Cuts, Pairs
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +37,7 @@ class ColumnOptions(Options):
     question: str | None = None
     """The question for every row of your own table. {Header} takes that column's cell, as in
     '{Case} {Question}'. Default: the column `question`."""
+    bands: Cuts | None = None
     sheet: str | None = Field(default=None, title="NAME", coerce_numbers_to_str=True)
     """The sheet of your own workbook. Default: the first visible sheet with questions."""
 
@@ -79,7 +80,7 @@ class TableFile(OwnFile):
         if columns.is_vlmevalkit:
             share_images(rows, columns)
             self._images = image_folder(self.path, rows, columns)
-        self.survey = Survey(rows, columns)
+        self.survey = Survey(rows, columns, banded=self.options.bands or ())
         return rows
 
     def _filled_rows(self, wanted: Wanted) -> Iterator[Row]:

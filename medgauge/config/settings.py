@@ -13,7 +13,15 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from medgauge.utils.types import Json
 from medgauge.utils.types.records import JUDGE
-from medgauge.utils.types.values import Amount, ConfidenceSource, Count, Names, Positive, Scoring
+from medgauge.utils.types.values import (
+    Amount,
+    ConfidenceSource,
+    Count,
+    Cuts,
+    Names,
+    Positive,
+    Scoring,
+)
 
 OTHER_SPELLINGS = {"judge_gpt_model": "judge_model", "openai_api_key": "api_key"}
 SECRETS = (
@@ -93,6 +101,9 @@ class Data(_Group):
     skip_missing: bool = False
     """Leave out the items whose images are missing, or that --responses lacks, and mark the
     result as partial."""
+    bands: Cuts | None = Field(default=None, title="COLUMN=CUT,...")
+    """Break the scores down by a column of numbers: age=40,65 gives <40, 40-64 and >=65. Default:
+    a column of over 30 different numbers is cut at its quartiles."""
     margin: Annotated[float, Field(gt=0, lt=1)] | None = None
     """Take items in the order of --limit, and stop once the 95% interval of the headline score is
     this narrow on each side, such as 0.02. Default: no early stop."""

@@ -12,6 +12,7 @@ from medgauge.config.settings import Settings
 from medgauge.config.suites import suite_named
 from medgauge.models.families import Family
 from medgauge.planning import responses
+from medgauge.planning.bands import check_bands, put_in_bands
 from medgauge.planning.discovery import Catalogue, Choice, choose
 from medgauge.planning.examples import with_examples
 from medgauge.planning.loading import Dataset, demo_writer, load
@@ -77,6 +78,7 @@ def load_all(
     def from_source(benchmark: Benchmark, datasets_path: str) -> list[Dataset]:
         """The plain data set, then its stress tests."""
         whole = load(benchmark, datasets_path, scratch)
+        put_in_bands(whole, settings.bands or {})
         if answered is not None:
             responses.require_one_turn(whole)
             owners.update(sample.id for sample in whole.samples)
@@ -98,6 +100,7 @@ def load_all(
         raise DataError("\n".join([*faulty, *unavailable]))
     if not unavailable:  # Else an id may be of the data that is not here.
         check_ids(datasets, settings)
+        check_bands(datasets, settings.bands or {})
     if answered is not None:
         if not unavailable:
             responses.check_known(answered, owners)

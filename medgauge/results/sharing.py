@@ -82,6 +82,7 @@ def _metrics(result: Result) -> Metrics:
     metrics, marked = result.metrics, result.run.get("shareable_messages", {})
     built = _only(metrics, OF_METRICS) | {
         "breakdowns": _only(metrics["breakdowns"], result.run["kind"].get("shareable_tags", ())),
+        "gaps": _only(metrics.get("gaps", {}), result.run["kind"].get("shareable_tags", ())),
         "departures": {
             f"the engine's note {number} applies {LEFT_OUT}": rows
             for number, rows in enumerate(metrics["departures"].values(), 1)

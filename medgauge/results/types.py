@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from medgauge.metrics.scores import Score
+from medgauge.metrics.stats.gaps import SubgroupGap
 from medgauge.metrics.stats.paired import Gap
 from medgauge.metrics.stats.summary import Summary
 from medgauge.models.base import Identity
@@ -44,6 +45,7 @@ class Metrics(Summary):
     """Tokens and costs. Those of a role other than the model have its name in front."""
     images_cut: int
     departures: dict[str, int]
+    gaps: NotRequired[dict[str, SubgroupGap]]
     judge: NotRequired[str]
     stress: NotRequired[StressEffect]
 

@@ -25,7 +25,7 @@ from medgauge.results.restriction import Restriction, restriction_of
 from medgauge.results.sharing import messages_of
 from medgauge.results.types import Result
 from medgauge.utils.errors import RunStopped, SettingsError
-from medgauge.utils.io.files import write_as_json_list, write_json, write_json_list
+from medgauge.utils.io.files import write_as_json_list, write_json, write_json_list, write_text
 
 DRAFT = ".draft"
 
@@ -95,7 +95,10 @@ def keep_restricted(output: Path, restriction: Restriction) -> bool:
 
 def save_files(output: Path, files: Mapping[str, object]) -> None:
     for name, content in files.items():
-        write_json(output / name, content)
+        if isinstance(content, str) and not name.endswith(".json"):
+            write_text(output / name, content)
+        else:
+            write_json(output / name, content)
 
 
 @contextmanager

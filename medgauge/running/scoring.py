@@ -5,10 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
 from medgauge.benchmarks import Benchmark
+from medgauge.metrics.stats.gaps import gaps_of
+from medgauge.metrics.stats.intervals import ALPHA
 from medgauge.planning.loading import Dataset
 from medgauge.planning.participants import Participant
 from medgauge.planning.plan import Plan
+from medgauge.render.paper.subgroups import subgroups_csv
 from medgauge.results.comparison import headline_caveat
+from medgauge.results.layout import SUBGROUPS
 from medgauge.results.rows import Rows
 from medgauge.results.types import Metrics, Result
 from medgauge.running.provenance import run_info
@@ -26,6 +30,8 @@ def make_result(plan: Plan, dataset: Dataset, rows: Rows, seconds: float) -> Res
     benchmark.score_together(scored(records))
     departures = Counter(note for row in records for note in row.get("notes", ()))
     metrics = cast(Metrics, benchmark.reduce(records))
+    metrics["gaps"] = gaps_of(metrics, scored(records))
+    metrics["notes"] += _of_gaps(metrics)
     metrics["partial"] = bool(dataset.gaps)
     metrics["headline_caveat"] = headline_caveat(metrics["counts"], metrics["rows_scored"])
     metrics["usage"] = _usage(records, roles)
@@ -51,6 +57,7 @@ def make_result(plan: Plan, dataset: Dataset, rows: Rows, seconds: float) -> Res
         "shareable_methods": shareable_texts(benchmark.methods_phrases()),
         "shareable_tags": sorted(benchmark.shareable_tags),
     }
+    subgroups = {SUBGROUPS: subgroups_csv(metrics)} if metrics["breakdowns"] else {}
     return Result(
         dataset.name,
         metrics,
@@ -58,8 +65,18 @@ def make_result(plan: Plan, dataset: Dataset, rows: Rows, seconds: float) -> Res
         plan.output / dataset.name,
         rows,
         benchmark.report_tables(scored(records)),
-        benchmark.exports(records),
+        {**subgroups, **benchmark.exports(records)},
     )
+
+
+def _of_gaps(metrics: Metrics) -> Iterator[str]:
+    for tag, gap in metrics["gaps"].items():
+        if gap["p"] is not None and gap["p"] < ALPHA:
+            yield (
+                f"By {tag}, {next(iter(metrics['scores']))} differs by {gap['difference']:.3f} "
+                f"between the best part, {gap['best']}, and the worst, {gap['worst']} "
+                f"(p = {gap['p']:.2g})."
+            )
 
 
 def _has_built_in_prompts(benchmark: Benchmark) -> bool:

@@ -6,6 +6,7 @@ from statistics import fmean, stdev
 from typing import NotRequired, TypedDict, cast
 
 from medgauge.metrics.scores import Baseline, Definition, Metric, Score
+from medgauge.metrics.stats.bands import in_order
 from medgauge.utils.types import STATUSES, Record, Status, scored
 
 Scores = dict[str, Score]
@@ -88,7 +89,9 @@ def _by_tag(records: Sequence[Record]) -> dict[str, dict[str, list[Record]]]:
     for record in records:
         for tag, value in record["tags"].items():
             tags[tag][value].append(record)
-    return {tag: dict(sorted(values.items())) for tag, values in tags.items()}
+    return {
+        tag: {v: values[v] for v in sorted(values, key=in_order)} for tag, values in tags.items()
+    }
 
 
 def tally(records: Sequence[Record]) -> Tally:

@@ -1,10 +1,11 @@
 """JSON values, and the types of settings that are typed as text."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 JsonValue: TypeAlias = "str | float | bool | Sequence[JsonValue] | Mapping[str, JsonValue] | None"
 Json = dict[str, Any]
@@ -33,6 +34,28 @@ def _pairs(value: object) -> object:
     return {ours.strip(): theirs.strip() for ours, _, theirs in pairs}
 
 
+def _cuts(value: object) -> object:
+    if isinstance(value, Mapping):
+        return {name: _names(c) if isinstance(c, str | int) else c for name, c in value.items()}
+    if not isinstance(value, str):
+        return value
+    cuts: dict[str, list[str]] = {}
+    for piece in filter(str.strip, re.split("[,;]", value)):
+        name, equals, cut = piece.rpartition("=")
+        if not (equals or cuts):
+            raise ValueError("should look like age=40,65")
+        cuts.setdefault(name.strip() if equals else list(cuts)[-1], []).append(cut.strip())
+    return cuts
+
+
+def _rising(cuts: dict[str, list[float]]) -> dict[str, list[float]]:
+    if any(not each or each != sorted(set(each)) for each in cuts.values()):
+        raise ValueError("needs rising numbers for each column, as in age=40,65")
+    return cuts
+
+
+Cuts = Annotated[dict[str, list[float]], BeforeValidator(_cuts), AfterValidator(_rising)]
+"""A mapping, or a text such as `age=40,65,bmi=25,30`."""
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 """A list, or a text of names joined by commas."""
 Pairs = Annotated[dict[str, str], BeforeValidator(_pairs)]
