@@ -16,11 +16,7 @@ class MedQA(MultipleChoice):
     citation = "Jin et al. 2020, arXiv:2009.13081"
 
     def sample(self, row: Row) -> Sample:
-        question, options = row["question"], row["options"]
-        return Sample(
-            question,
-            options=options,
-            answer=row["answer_idx"],
-            tags={"step": row.get("meta_info")},
-            untrimmed=[question, *(options.values() if isinstance(options, dict) else options)],
-        )
+        question, options, gold = row["question"], row["options"], row["answer_idx"]
+        texts = [question, *(options.values() if isinstance(options, dict) else options)]
+        tags = {"step": row.get("meta_info")}
+        return Sample(question, options=options, answer=gold, tags=tags, untrimmed=texts)

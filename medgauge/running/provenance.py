@@ -45,7 +45,7 @@ def run_info(plan: Plan, dataset: Dataset, seconds: float) -> RunInfo:
     run = {
         "format": FORMAT,
         "name": dataset.name,
-        "fingerprint": digest(setup),
+        "fingerprint": _fingerprint(setup, benchmark),
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "seconds": round(seconds, 3),
         "data": dataset.provenance,
@@ -60,6 +60,21 @@ def run_info(plan: Plan, dataset: Dataset, seconds: float) -> RunInfo:
         "packages": _versions(),
     }
     return cast(RunInfo, run)
+
+
+def _fingerprint(setup: Setup, benchmark: Benchmark) -> str:
+    """Without defaults, so that a release which adds an option or a template moves no result."""
+    usual = type(benchmark.options).model_fields.keys() - benchmark.options.model_dump(
+        exclude_defaults=True
+    )
+    own = benchmark.default_prompts()
+    return digest(
+        {
+            **setup,
+            "benchmark": {n: value for n, value in setup["benchmark"].items() if n not in usual},
+            "prompts": {n: text for n, text in setup["prompts"].items() if text != own.get(n)},
+        }
+    )
 
 
 def _setup(plan: Plan, dataset: Dataset) -> Setup:

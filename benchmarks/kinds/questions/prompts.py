@@ -108,6 +108,6 @@ def with_request(prompt: str, request: str) -> str:
 
 
 def reply_ends(*, reasoning: bool) -> tuple[str, ...]:
-    """Where a base model goes on to a question of its own. Reasoning may hold empty lines."""
+    """A base model's bare answer ends with its line, and a longer one at its next question."""
     labels = tuple(f"\n{question.strip()}" for question, _ in _LABELS.values())
-    return labels if reasoning else ("\n\n", *labels)
+    return labels if reasoning else ("\n",)

@@ -82,3 +82,5 @@ def test_the_gap_is_in_the_scores_the_table_and_the_report(run):
         .output.joinpath("report.html")
         .read_text()
     )
+    run(range(20, 100), bands="age=60,90", restricted=True)
+    assert "60-89" not in (done.output / "report.html").read_text()

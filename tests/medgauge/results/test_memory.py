@@ -16,7 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import medgauge
-from medgauge.benchmarks import Benchmark, MultipleChoice, Sample
+from medgauge.benchmarks import MultipleChoice, Options, Sample
 from medgauge.benchmarks.demo.drawing import scan
 from medgauge.render.html import choosing, thumbnails
 from medgauge.results.reading import read_result
@@ -140,8 +140,8 @@ def test_a_loader_that_sums_up_in_its_own_way_gets_whole_rows():
         def score_together(self, records):
             records[0]["scores"] = {}
 
-    kinds = (Benchmark, OwnMetrics, Mixed, Rescoring, Plain)
-    assert [kind.reads_whole_rows() for kind in kinds] == [True, True, True, True, False]
+    kinds = (OwnMetrics, Mixed, Rescoring, Plain)
+    assert [kind(Options()).reads_whole_rows() for kind in kinds] == [True, True, True, False]
 
 
 @pytest.mark.parametrize("indent", ["ours", None, 0, 2])
