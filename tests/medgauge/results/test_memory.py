@@ -141,7 +141,8 @@ def test_a_loader_that_sums_up_in_its_own_way_gets_whole_rows():
             records[0]["scores"] = {}
 
     kinds = (OwnMetrics, Mixed, Rescoring, Plain)
-    assert [kind(Options()).reads_whole_rows() for kind in kinds] == [True, True, True, False]
+    loaders = [type("Loader", (kind,), {"sample": None})(Options()) for kind in kinds]
+    assert [loader.reads_whole_rows() for loader in loaders] == [True, True, True, False]
 
 
 @pytest.mark.parametrize("indent", ["ours", None, 0, 2])
