@@ -1,11 +1,11 @@
 """Scores language and vision-language models on medical benchmarks."""
 
 import importlib.util
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 __version__ = "0.1.0"
-__all__ = ["MedgaugeError", "__version__", "evaluate"]
+__all__ = ["MedgaugeError", "__version__", "evaluate", "study"]
 
 if importlib.util.find_spec("medgauge.utils") is None:
     raise ImportError(
@@ -14,7 +14,7 @@ if importlib.util.find_spec("medgauge.utils") is None:
         "`pip install .` here and use the `medgauge` command."
     )
 
-from medgauge.utils.errors import DataUnavailable, MedgaugeError
+from medgauge.utils.errors import MedgaugeError, SettingsError
 
 
 def evaluate(
@@ -33,10 +33,33 @@ def evaluate(
 
     with showing_messages():
         finished = command.evaluate({"eval_datasets": eval_datasets, **settings}, model)
-    if finished.errors:
-        raise finished.errors[0]
-    if finished.unsupported:
-        raise finished.unsupported
-    if finished.unavailable:
-        raise DataUnavailable(command.left_out(finished))
-    return {**finished.metrics, **{name: f.as_json() for name, f in finished.forecasts.items()}}
+    return command.results_of(finished)
+
+
+def study(eval_datasets: Any = None, *, models: Any = None, **settings: Any) -> dict[str, Any]:
+    """Run several models one after the other, and compare them.
+
+    `models` is a list of paths or of each model's own settings, or a mapping from names to
+    functions. `model_path` with commas or a glob does the same.
+
+    Returns what `evaluate` would for each model, by the name of its folder. A model's error is
+    raised once the others are saved and compared.
+    """
+    from medgauge.cli.evaluate import results_of
+    from medgauge.cli.study import run_study
+    from medgauge.cli.terminal import showing_messages
+    from medgauge.config.study import models_of
+    from medgauge.results.identity import distinct_names
+
+    if isinstance(models, Mapping):
+        models = [{"model_path": name, "model": function} for name, function in models.items()]
+    if not (each := models_of({"eval_datasets": eval_datasets, "models": models, **settings})):
+        raise SettingsError(
+            "A study needs `models`, or several in `model_path`. Else use evaluate()."
+        )
+    with showing_messages():
+        done = run_study(each)
+    if done.errors:
+        raise done.errors[0][1]
+    names = distinct_names([finished.output for finished in done.runs])
+    return dict(zip(names, map(results_of, done.runs), strict=True))

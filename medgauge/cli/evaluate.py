@@ -9,8 +9,10 @@ from medgauge import __version__
 from medgauge.cli import terminal
 from medgauge.cli.commands import BAD_INPUT, COMMANDS, INCOMPLETE, MEND_FIRST, RESUME
 from medgauge.cli.flags import Parser
+from medgauge.utils.errors import DataUnavailable
 
 if TYPE_CHECKING:
+    from medgauge.config.settings import Settings
     from medgauge.models.base import ModelFunction
     from medgauge.running.dry_run import Forecast
     from medgauge.running.evaluation import Finished
@@ -26,32 +28,57 @@ def parser() -> Parser:
 
 
 def main(arguments: Sequence[str]) -> int:
-    finished = evaluate(parser().values(arguments))
+    given = parser().values(arguments)
+    from medgauge.config.study import models_of
+
+    if models := models_of(given):
+        from medgauge.cli import study
+
+        return study.main(models)
+    finished = evaluate(given)
     if not finished.complete:
         terminal.error(
             f"The run is incomplete. {RESUME if finished.rerun_may_help else MEND_FIRST}"
         )
     if finished.unavailable:
         terminal.error(left_out(finished))
+    return exit_code(finished)
+
+
+def exit_code(finished: Finished) -> int:
     if finished.unavailable or finished.unsupported:
         return BAD_INPUT
     return 0 if finished.complete else INCOMPLETE
 
 
 def evaluate(given: Mapping[str, object], function: ModelFunction | None = None) -> Finished:
-    """Runs, and shows the scores."""
+    from medgauge.config.reading import read_settings
+
+    return run_and_show(read_settings(given), function)
+
+
+def run_and_show(settings: Settings, function: ModelFunction | None) -> Finished:
     from medgauge.cli.progress import ProgressBar
     from medgauge.cli.scores import show_scores
-    from medgauge.config.reading import read_settings
     from medgauge.running.evaluation import run_settings
 
-    settings = read_settings(given)
     finished = run_settings(settings, function, ProgressBar)
     for name, forecast in finished.forecasts.items():
         terminal.show(_told(name, forecast))
     if not settings.dry_run:
         show_scores(finished.metrics, finished.calls, finished.output)
     return finished
+
+
+def results_of(finished: Finished) -> dict[str, object]:
+    """For a caller's program. Raises what kept a benchmark from its score."""
+    if finished.errors:
+        raise finished.errors[0]
+    if finished.unsupported:
+        raise finished.unsupported
+    if finished.unavailable:
+        raise DataUnavailable(left_out(finished))
+    return {**finished.metrics, **{name: f.as_json() for name, f in finished.forecasts.items()}}
 
 
 def left_out(finished: Finished) -> str:

@@ -21,9 +21,11 @@ JUDGE_FLAGS = ("judge_model", "judge_model_type", "judge_base_url", "judge_max_n
 def read_settings(given: Mapping[str, object]) -> Settings:
     """Flags win, then the key variables (eval.sh's key flags), `config` and `suite`."""
     keys = {name: os.environ.get(variable) for name, variable in KEY_VARIABLES.items()}
-    values = _tidy(keys) | _tidy(given)
-    if config := values.pop("config", None):
-        values = _tidy(read_yaml(Path(str(config)))) | values
+    values = tidy(keys) | tidy(given)
+    values = config_of(values) | values
+    values.pop("config", None)
+    if values.pop("models", None) and "model_path" not in tidy(given):
+        raise SettingsError("`models` names a study. In Python, run it with medgauge.study().")
     if suite := values.get("suite"):
         values = suite_named(str(suite)).settings | values
     if "roles" in values:
@@ -39,7 +41,11 @@ def read_settings(given: Mapping[str, object]) -> Settings:
     return settings
 
 
-def _tidy(values: Mapping[str, object]) -> dict[str, object]:
+def config_of(given: Mapping[str, object]) -> dict[str, object]:
+    return tidy(read_yaml(Path(str(given["config"])))) if "config" in given else {}
+
+
+def tidy(values: Mapping[str, object]) -> dict[str, object]:
     """MedEvalKit's scripts pass "" and "None" for a setting that is not set."""
     trimmed = {setting_name(k): v.strip() if isinstance(v, str) else v for k, v in values.items()}
     return {key: value for key, value in trimmed.items() if value not in (None, "", "None")}
@@ -62,7 +68,7 @@ def _roles(given: object, judge_key: object) -> dict[str, object]:
         if role in tidied:
             raise SettingsError(f"--roles names {role} twice. Keep one.")
         key = judge_key if role == JUDGE else os.environ.get(key_variable(role))
-        tidied[role] = _tidy({"api_key": key}) | _tidy(model)
+        tidied[role] = tidy({"api_key": key}) | tidy(model)
     return tidied
 
 

@@ -121,8 +121,9 @@ class Naming(_Group):
     """A model family that `list` shows, or the path of a model file of your own. OpenAI stands for
     any compatible endpoint. Default: the checkpoint's family."""
     model_path: PathText | None = None
-    """A Hugging Face id, a checkpoint folder, or the model's id at the endpoint. Default, when
-    --model_name is not given either: HuggingFaceTB/SmolVLM-256M-Instruct."""
+    """A Hugging Face id, a checkpoint folder, or the model's id at the endpoint. Several with
+    commas, or a quoted glob of folders, make a study. Default, when --model_name is not given
+    either: HuggingFaceTB/SmolVLM-256M-Instruct."""
 
 
 class Generation(_Group):

@@ -66,6 +66,9 @@ class Section(TypedDict):
     runs: dict[str, RunSummary]
     pairs: NotRequired[list[Pair]]
     items: NotRequired[list[PairedItems]]
+    best: NotRequired[list[str]]
+    not_worse: NotRequired[list[str]]
+    """The other runs that a paired test does not show to be worse than the best."""
     note: NotRequired[str]
     warnings: NotRequired[list[str]]
     own_note: NotRequired[str]
@@ -77,6 +80,10 @@ class Section(TypedDict):
 
 
 Sections = dict[str, Section]
+
+
+def headline_of(section: Section) -> str:
+    return next(iter(next(iter(section["runs"].values()))["scores"]), "")
 
 
 def run_summary(result: Result) -> RunSummary:

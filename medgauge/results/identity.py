@@ -1,13 +1,14 @@
 """Whether two results are of one model, and names that tell several apart."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from medgauge.models.api.secrets import HIDDEN
 from medgauge.models.base import Identity
+from medgauge.results.layout import EARLIER
 from medgauge.results.types import Result, RunInfo
 from medgauge.utils.names import fold
 
@@ -81,3 +82,17 @@ def _located(name: str) -> str:
     """One spelling for all the paths to a file. A hub id stays as it is."""
     path = os.path.expanduser(name)  # noqa: PTH111 - Path raises for an unknown user
     return os.path.realpath(path) if os.path.lexists(path) else os.path.normpath(name)
+
+
+def distinct_names(homes: Sequence[Path]) -> list[str]:
+    """Each folder's name, with as many parents as tell it from the others."""
+    names = []
+    copies: Counter[Path] = Counter()
+    for home in homes:
+        depth = 2 if home.parent.name == EARLIER else 1
+        while any(o != home and o.parts[-depth:] == home.parts[-depth:] for o in homes):
+            depth += 1
+        name = Path(*home.parts[-depth:]).as_posix()
+        copies[home] += 1
+        names.append(name if copies[home] == 1 else f"{name} ({copies[home]})")
+    return names

@@ -6,7 +6,8 @@ EARLIER = "earlier"
 AUDIT = "judge_audit"
 MACRO_AVERAGE = "macro average"
 REPORT = "report.html"
-PAPER_FILES = ("table.md", "table.csv", "table.tex", "methods.md")
+BIBLIOGRAPHY = "methods.bib"
+PAPER_FILES = ("table.md", "table.csv", "table.tex", "methods.md", BIBLIOGRAPHY)
 RESTRICTED = "restricted.json"
 """The benchmarks that have been restricted here."""
 OWNER = ".model"
@@ -17,6 +18,8 @@ RESERVED_NAMES = (
     *("", ".", ".."),
 )
 COMPARISON = "comparison.json"
+FLAT_ITEMS = "items.parquet"
+PLOTS = "leaderboard_plots"
 WITH_DATA = "restricted_"
 """Before the name of a comparison's file, it names the copy that leaves nothing out."""
 

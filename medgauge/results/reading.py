@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from medgauge.results import format_1
 from medgauge.results.layout import METRICS, ROWS, RUN, TABLES
-from medgauge.results.rows import Rows
+from medgauge.results.rows import Pool, Rows
 from medgauge.results.types import FORMAT, Metrics, Result, RunInfo
 from medgauge.utils.errors import SettingsError
 from medgauge.utils.types import Record
@@ -27,13 +27,15 @@ def read_summaries(output: Path) -> dict[str, Result]:
     return found
 
 
-def read_result(folder: Path, *, brief: bool = False) -> Result:
-    """`brief` suits a reader that looks closely at only a few of the rows."""
+def read_result(folder: Path, *, brief: bool = False, pool: Pool | None = None) -> Result:
+    """`brief` suits a reader that looks closely at only a few of the rows. See `Rows`."""
     result = read_summary(folder)
     is_old = result.run["format"] == 1
     try:
-        records = (_checked(folder, row) for row in _saved_rows(folder / ROWS))
-        rows = Rows(map(format_1.with_view, records) if is_old else records, brief=brief)
+        rows = Rows(brief=brief, pool=pool)
+        for saved, line in _saved_rows(folder / ROWS):
+            row = _checked(folder, saved)
+            rows.add(*((format_1.with_view(row), None) if is_old else (row, line)))
         if is_old:
             tables = format_1.tables(rows.records)
         else:
@@ -74,7 +76,7 @@ def read_summary(folder: Path) -> Result:
     return Result(folder.name, metrics, run, folder)
 
 
-def _saved_rows(path: Path) -> Iterator[object]:
+def _saved_rows(path: Path) -> Iterator[tuple[object, bytes | None]]:
     """One at a time where each has a line, as we write them. A tool may have indented them."""
     with path.open("rb") as file:
         if file.readline() == b"[\n" and file.read(6) == b'{"id":':
@@ -82,10 +84,11 @@ def _saved_rows(path: Path) -> Iterator[object]:
             for line in file:
                 if line == b"]\n":
                     return
-                yield json.loads(line.rstrip(b",\n"))
+                line = line.rstrip(b",\n")
+                yield json.loads(line.decode()), line
             raise ValueError(f"{path} is cut short")
     rows = _load(path)
-    yield from rows if isinstance(rows, list) else ()
+    yield from ((row, None) for row in (rows if isinstance(rows, list) else ()))
 
 
 def _checked(folder: Path, row: object) -> Record:

@@ -10,6 +10,9 @@ from medgauge.utils.io.spool import Spool
 from medgauge.utils.types import Record
 from medgauge.utils.types.records import BULKY
 
+Pool = dict[object, object]
+"""The values that the rows of several runs have in common, each by itself or by its items."""
+
 
 class Rows:
     """`records` are plain dicts.
@@ -17,8 +20,13 @@ class Rows:
     With `brief`, a row is final when it is added, and its record is a copy without the BULKY keys.
     """
 
-    def __init__(self, records: Iterable[Record] = (), *, brief: bool = False) -> None:
+    def __init__(
+        self, records: Iterable[Record] = (), *, brief: bool = False, pool: Pool | None = None
+    ) -> None:
+        """Brief rows with a `pool` keep their prompts, and share equal values. Do not change them."""
         self.records: list[Record] = []
+        self.has_views = False
+        self._pool = pool
         self._spool = Spool() if brief else None
         self._places: list[int] = []
         self.extend(records)
@@ -27,12 +35,17 @@ class Rows:
         for record in records:
             self.add(record)
 
-    def add(self, record: Record) -> None:
+    def add(self, record: Record, line: bytes | None = None) -> None:
+        """`line` is the record as JSON, where that is at hand."""
         # Also where it is not kept, so that a faulty row is found before the rest are paid for.
-        line = _line(record)
+        line = line or _line(record)
+        self.has_views |= "report_view" in record
         if self._spool:
             self._places.append(self._spool.put(line))
             kept = {sys.intern(key): value for key, value in record.items() if key not in BULKY}
+            if self._pool is not None:
+                kept["prompt"] = record["prompt"]
+                _share(kept, self._pool)
             record = cast(Record, kept)
         self.records.append(record)
 
@@ -57,6 +70,14 @@ class Rows:
         order.sort(key=lambda index: turn[records[index]["id"]])
         self.records = [records[index] for index in order]
         self._places = [self._places[index] for index in order] if self._spool else []
+
+
+def _share(row: dict[str, object], pool: Pool) -> None:
+    for key, value in row.items():
+        if type(value) is str:
+            row[key] = pool.setdefault(value, value)
+        elif type(value) is dict and key in ("tags", "scores", "options", "tokens"):
+            row[key] = pool.setdefault((key, *value.items()), value)
 
 
 def _line(record: Record) -> bytes:

@@ -65,7 +65,7 @@ def sections_for_sharing(sections: Sections, runs: Mapping[str, Mapping[str, Res
 
 def shareable_section(section: Section, results: Mapping[str, Result]) -> Section:
     """`results` are those that were compared, by run."""
-    built = cast(Section, _only(section, ("pairs", "items")))
+    built = cast(Section, _only(section, ("pairs", "items", "best", "not_worse")))
     built["runs"] = {run: run_summary(shareable(results[run])) for run in section["runs"]}
     warnings = section.get("warnings", ())
     built["warnings"] = _messages(warnings, shareable_texts(warnings), "warning")

@@ -48,7 +48,11 @@ class Difference:
 
 def difference(metric: Metric, a: Sequence[Record], b: Sequence[Record]) -> Difference:
     """a minus b on the items that both scored, with a 95% interval and a two-sided p."""
-    first, second = (metric.jackknife(side) for side in _in_common(metric, a, b))
+    return difference_of(metric, *(metric.jackknife(side) for side in _in_common(metric, a, b)))
+
+
+def difference_of(metric: Metric, first: Jackknife, second: Jackknife) -> Difference:
+    """Both are of the same items, in the same clusters."""
     if first.value is None or second.value is None:
         return Difference(None, None, None, None, first.items)
     gap = metric.bounded(first.value) - metric.bounded(second.value)

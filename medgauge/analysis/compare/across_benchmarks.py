@@ -1,13 +1,20 @@
 """What spans the benchmarks of a comparison: adjusted p-values, and the macro average."""
 
+import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from medgauge.analysis.compare.leaders import Gaps, best_runs, mark_leaders
+from medgauge.analysis.compare.runs import Run
 from medgauge.metrics.scores import Estimate
 from medgauge.metrics.stats.paired import Difference, holm, macro_average, macro_difference
 from medgauge.results.comparison import Pair, RunSummary, Section, Sections
+from medgauge.results.types import Result
+from medgauge.utils.types import scored
 from medgauge.utils.types.shareable import Shareable
 
 HEADLINE = "headline"
+ACCURACY = "accuracy"
 
 
 def adjust(sections: Sections) -> None:
@@ -30,7 +37,7 @@ def _holm(pairs: Sequence[Pair]) -> None:
         pair["p_adjusted"] = adjusted
 
 
-def macro_section(sections: Sections, runs: Sequence[str]) -> Section | None:
+def macro_section(sections: Sections, runs: Mapping[str, Run]) -> Section | None:
     """It has a benchmark's shape, so that a script can loop over comparison.json."""
     in_all = {
         name: pairs
@@ -38,31 +45,71 @@ def macro_section(sections: Sections, runs: Sequence[str]) -> Section | None:
         if (pairs := [pair for pair in section.get("pairs", ()) if pair["family"] == "headline"])
         and len(section["runs"]) == len(runs)
     }
-    headlines = {n: pairs for n, pairs in in_all.items() if _is_a_share(sections[n], pairs[0])}
-    if len(in_all) > 1:
-        for name in in_all.keys() - headlines.keys():
-            sections[name]["warnings"].append(
-                Shareable(
-                    "It is in no macro average, which takes only scores from 0 to 1 on which "
-                    "higher is better."
-                )
-            )
-    if len(headlines) < 2:
+    names = _alike(in_all, sections, runs) if len(in_all) > 1 else []
+    if len(names) < 2:
         return None
     averaged: list[Pair] = []
-    for couple in zip(*headlines.values(), strict=True):
+    for couple in zip(*(in_all[name] for name in names), strict=True):
         parts = [Difference(p["difference"], p["low"], p["high"], p["p"], p["n"]) for p in couple]
         gap = macro_difference(parts).as_gap()
         first: Pair = couple[0]
         averaged.append({**first, **gap, "score": HEADLINE, "family": "macro", "p_adjusted": None})
     _holm(averaged)
-    return {
-        "benchmarks": list(headlines),
+    macro: Section = {
+        "benchmarks": names,
         "pairs": averaged,
-        "runs": {run: _average({n: sections[n]["runs"][run] for n in headlines}) for run in runs},
-        "note": f"The mean of the headline scores of {', '.join(headlines)}, with equal weights.",
+        "runs": {run: _average({n: sections[n]["runs"][run] for n in names}) for run in runs},
+        "note": f"The mean of the headline scores of {', '.join(names)}, with equal weights.",
         "warnings": [],
     }
+    if best := best_runs(macro):
+        mark_leaders(macro, best, _gaps_to(best, averaged))
+    return macro
+
+
+def _gaps_to(best: Sequence[str], pairs: Sequence[Pair]) -> Gaps:
+    """Under --baseline, only the baseline has been tested against the best."""
+    gaps = {}
+    for pair in pairs:
+        for ours, other, sign in ((pair["a"], pair["b"], 1), (pair["b"], pair["a"], -1)):
+            if ours == best[0] and other not in best and pair["difference"] is not None:
+                gap = sign * pair["difference"]
+                gaps[other] = Difference(gap, None, None, pair["p"], pair["n"])
+    return gaps
+
+
+def _alike(
+    in_all: Mapping[str, Sequence[Pair]], sections: Sections, runs: Mapping[str, Run]
+) -> list[str]:
+    """The benchmarks that can be averaged. Each of the others gets a warning that says why."""
+    reasons, measures = {}, {}
+    for name, (pair, *_) in in_all.items():
+        results = [run[name] for run in runs.values()]
+        if not _is_a_share(sections[name], pair):
+            reasons[name] = "which takes only scores from 0 to 1 on which higher is better"
+        elif any(result.run["data"]["source"] == "demo" for result in results):
+            reasons[name] = "since its items are made up"
+        elif not all(result.metrics["complete"] for result in results):
+            reasons[name] = "since a run of it is incomplete"
+        else:
+            is_accuracy = all(_counts_right_answers(result, pair["score"]) for result in results)
+            measures[name] = ACCURACY if is_accuracy else pair["score"]
+    counts = Counter(measures.values())
+    chosen = max(counts, key=lambda measure: (counts[measure], measure == ACCURACY), default="")
+    for name, measure in measures.items():
+        if measure != chosen:
+            reasons[name] = f"since {measure} is not on the scale of {chosen}"
+    for name, reason in reasons.items():
+        sections[name]["warnings"].append(Shareable(f"It is in no macro average, {reason}."))
+    return [name for name in in_all if name not in reasons]
+
+
+def _counts_right_answers(result: Result, score: str) -> bool:
+    verdicts = [row["correct"] for row in scored(result.records)]
+    value = result.metrics["scores"][score]["value"]
+    if score == ACCURACY or None in verdicts or value is None:
+        return score == ACCURACY
+    return math.isclose(value, verdicts.count(True) / len(verdicts), abs_tol=1e-9)
 
 
 def _is_a_share(section: Section, pair: Pair) -> bool:

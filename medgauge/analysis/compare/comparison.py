@@ -7,13 +7,14 @@ from typing import cast
 
 from medgauge.analysis.compare.across_benchmarks import adjust, macro_section
 from medgauge.analysis.compare.conditions import unequal_conditions
+from medgauge.analysis.compare.leaders import add_leaders
 from medgauge.analysis.compare.runs import Run
 from medgauge.analysis.compare.saved_kinds import comparer_named, metrics_of
+from medgauge.analysis.compare.sides import Pairing, Side
 from medgauge.benchmarks import Comparison
-from medgauge.metrics.stats.paired import difference
+from medgauge.metrics.scores import Metric
 from medgauge.planning.discovery import Catalogue
 from medgauge.results.comparison import (
-    Pair,
     PairedItems,
     Section,
     Sections,
@@ -23,7 +24,6 @@ from medgauge.results.comparison import (
 from medgauge.results.layout import MACRO_AVERAGE
 from medgauge.results.types import Result
 from medgauge.utils.errors import DataError
-from medgauge.utils.types import Record, scored
 from medgauge.utils.types.shareable import Shareable, prefixed
 
 log = logging.getLogger(__name__)
@@ -32,42 +32,54 @@ SHOWN_IDS = 5
 Files = Mapping[str, object]
 
 
-def compare(runs: Mapping[str, Run], known: Catalogue) -> tuple[Sections, dict[str, Files]]:
+def compare(
+    runs: Mapping[str, Run], known: Catalogue, baseline: str | None = None
+) -> tuple[Sections, dict[str, Files]]:
     """The comparison, and for each benchmark the further files that its kind adds."""
     sections: Sections = {}
     files: dict[str, Files] = {}
     for name in dict.fromkeys(name for run in runs.values() for name in run):
         results = {run: held[name] for run, held in runs.items() if name in held}
-        sections[name] = section = _section(name, results, known, files)
+        section, own = _section(name, results, known, baseline)
         if lacking := [run for run in runs if run not in results]:
             section["warnings"].append(Shareable(f"It is missing from {', '.join(lacking)}."))
+        sections[name] = section
+        if own:
+            files[name] = own.files
     _check_something_was_compared(sections, runs)
     adjust(sections)
-    if macro := macro_section(sections, list(runs)):
+    if macro := macro_section(sections, runs):
         sections[MACRO_AVERAGE] = macro
     return sections, files
 
 
 def _section(
-    name: str, results: Mapping[str, Result], known: Catalogue, files: dict[str, Files]
-) -> Section:
+    name: str, results: Mapping[str, Result], known: Catalogue, baseline: str | None
+) -> tuple[Section, Comparison | None]:
     section: Section = {"runs": {run: run_summary(r) for run, r in results.items()}, "warnings": []}
     if len(results) < 2:
-        return {**section, "pairs": []}
+        return {**section, "pairs": []}, None
+    sides = {run: Side(result) for run, result in results.items()}
+    couples = list(combinations(results, 2))
+    if baseline:
+        couples = [(run, baseline) for run in results if run != baseline and baseline in results]
+    pairings = {(a, b): Pairing(sides[a], sides[b]) for a, b in couples}
     own = _own_comparison(name, results, known, section["warnings"])
     if own is None or own.paired:
-        _add_pairs(section, results, known)
+        metrics = metrics_of(list(results.values()), known)
+        _add_pairs(section, pairings, metrics)
+        add_leaders(section, sides, metrics)
     else:
         section["note"] = own.note
-        for a, b in combinations(results, 2):
-            unequal = unequal_conditions(results[a], results[b], ())
-            section["warnings"] += [prefixed(f"{a} and {b}: ", warning) for warning in unequal]
+        for (a, b), pairing in pairings.items():
+            section["warnings"] += [
+                prefixed(f"{a} and {b}: ", w) for w in unequal_conditions(pairing)
+            ]
     if own is None:
-        return section
-    files[name] = own.files
+        return section, None
     section["own_note"] = own.note
     section["tables"], section["figures"] = own.tables, own.figures or own.tables
-    return cast(Section, {**own.values, **section})
+    return cast(Section, {**own.values, **section}), own
 
 
 def _own_comparison(
@@ -86,10 +98,11 @@ def _own_comparison(
     return own
 
 
-def _add_pairs(section: Section, results: Mapping[str, Result], known: Catalogue) -> None:
-    metrics = metrics_of(list(results.values()), known)
-    pairs: list[Pair] = []
-    items: list[PairedItems] = []
+def _add_pairs(
+    section: Section,
+    pairings: Mapping[tuple[str, str], Pairing],
+    metrics: Mapping[str, Metric | None],
+) -> None:
     section["warnings"] += [
         Shareable(
             f"{score} is not compared, since it is no mean of the rows and its loader is not "
@@ -100,53 +113,40 @@ def _add_pairs(section: Section, results: Mapping[str, Result], known: Catalogue
     ]
     if None in metrics.values():
         log.warning("To compare every score of a loader of your own, name its file with --loaders.")
-    for a, b in combinations(results, 2):
-        first, second, changed = _paired_rows(results[a], results[b])
-        right_a, right_b = ({r["id"] for r in rows if r["correct"]} for rows in (first, second))
-        paired = {row["id"] for row in first}
-        items.append(
-            {
-                "a": a,
-                "b": b,
-                "paired": len(paired),
-                "in_a": len({row["id"] for row in results[a].records}),
-                "in_b": len({row["id"] for row in results[b].records}),
-                "changed": len(changed),
-                "right_only_in_a": len(right_a - right_b),
-                "right_only_in_b": len(right_b - right_a),
-            }
-        )
-        found = [
-            *_left_out(items[-1], changed),
-            *unequal_conditions(results[a], results[b], paired),
-        ]
+    section["pairs"] = [
+        {
+            "a": a,
+            "b": b,
+            "score": score,
+            "higher_is_better": higher_is_better(score, section["runs"].values()),
+            **pairing.difference(metric).as_gap(),
+            "p_adjusted": None,
+            "family": "other",
+        }
+        for score, metric in metrics.items()
+        if metric
+        for (a, b), pairing in pairings.items()
+    ]
+    section["items"] = []
+    for (a, b), pairing in pairings.items():
+        section["items"].append(items := _paired_items(a, b, pairing))
+        found = [*_left_out(items, pairing.changed), *unequal_conditions(pairing)]
         section["warnings"] += [prefixed(f"{a} and {b}: ", warning) for warning in found]
-        pairs += [
-            {
-                "a": a,
-                "b": b,
-                "score": score,
-                "higher_is_better": higher_is_better(score, section["runs"].values()),
-                **difference(metric, first, second).as_gap(),
-                "p_adjusted": None,
-                "family": "other",
-            }
-            for score, metric in metrics.items()
-            if metric
-        ]
-    pairs.sort(key=lambda pair: list(metrics).index(pair["score"]))
-    section["pairs"], section["items"] = pairs, items
     section["note"] = Shareable("Runs are paired by id, on the items that both scored.")
 
 
-def _paired_rows(a: Result, b: Result) -> tuple[list[Record], list[Record], list[str]]:
-    """Each side's rows of the items that both scored, and the ids that name different items."""
-    sides = [scored(side.records) for side in (a, b)]
-    first, second = ({row["id"]: row["content_hash"] for row in rows} for rows in sides)
-    same = {item for item, content in first.items() if second.get(item) == content}
-    changed = [item for item in first if item in second and item not in same]
-    rows_a, rows_b = ([row for row in rows if row["id"] in same] for rows in sides)
-    return rows_a, rows_b, changed
+def _paired_items(a: str, b: str, pairing: Pairing) -> PairedItems:
+    first, second = pairing.a, pairing.b
+    return {
+        "a": a,
+        "b": b,
+        "paired": len(pairing.items),
+        "in_a": first.items,
+        "in_b": second.items,
+        "changed": len(pairing.changed),
+        "right_only_in_a": len(pairing.items & (first.right - second.right)),
+        "right_only_in_b": len(pairing.items & (second.right - first.right)),
+    }
 
 
 def _left_out(items: PairedItems, changed: Sequence[str]) -> list[str]:

@@ -1,14 +1,16 @@
 """What, other than the model, differs between two results of one benchmark."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
+from medgauge.analysis.compare.sides import Pairing
 from medgauge.models.base import Identity
 from medgauge.results.types import Result, made_elsewhere
 from medgauge.utils.types.shareable import Shareable
 
 
-def unequal_conditions(a: Result, b: Result, paired: Collection[str]) -> list[str]:
-    found: list[str] = [*map(Shareable, [*_data(a, b), *_prompts(a, b, paired)])]
+def unequal_conditions(pairing: Pairing) -> list[str]:
+    a, b = pairing.a.result, pairing.b.result
+    found: list[str] = [*map(Shareable, [*_data(pairing), *_prompts(pairing)])]
     found += [*_judges(a, b), *_roles(a, b)]
     cut = any(side.metrics["images_cut"] for side in (a, b))
     first, second = (
@@ -26,20 +28,24 @@ def unequal_conditions(a: Result, b: Result, paired: Collection[str]) -> list[st
     return found
 
 
-def _data(a: Result, b: Result) -> list[str]:
+def _data(pairing: Pairing) -> list[str]:
+    a, b = pairing.a.result, pairing.b.result
     first, second = a.run["data"], b.run["data"]
     if first["sha256"] != second["sha256"]:
         sides = (
             f"{data['rows']:,} rows with hash {data['sha256'][:8]}" for data in (first, second)
         )
         return [f"The data differ: {' against '.join(sides)}."]
+    if a.run["items"]["sha256"] == b.run["items"]["sha256"]:
+        return []
     items = [{(row["id"], row["content_hash"]) for row in side.records} for side in (a, b)]
-    if items[0] == items[1] and a.run["items"]["sha256"] != b.run["items"]["sha256"]:
+    if items[0] == items[1]:
         return ["The data differ: the questions are the same, but the image files are not."]
     return []
 
 
-def _prompts(a: Result, b: Result, paired: Collection[str]) -> list[str]:
+def _prompts(pairing: Pairing) -> list[str]:
+    a, b, paired = pairing.a.result, pairing.b.result, pairing.items
     if imported := sum(made_elsewhere(side.run) for side in (a, b)):
         return ["The prompts may differ: an imported run does not record its own."] * (
             imported == 1
@@ -53,10 +59,10 @@ def _prompts(a: Result, b: Result, paired: Collection[str]) -> list[str]:
         changed.append("the worked examples")
     if a.run["system_prompt"] != b.run["system_prompt"]:
         changed.append("the system prompt")
-    if a.run["kind"]["one_turn"] and b.run["kind"]["one_turn"]:
-        asked = [{row["id"]: row["prompt"] for row in side.records} for side in (a, b)]
-        if reworded := sum(asked[0][item] != asked[1][item] for item in paired):
-            changed.append(f"the wording of {reworded:,} of {len(paired):,} items")
+    one_turn = a.run["kind"]["one_turn"] and b.run["kind"]["one_turn"]
+    if one_turn and (ours := pairing.a.prompts) != (theirs := pairing.b.prompts):
+        reworded = sum(ours[item] != theirs[item] for item in paired)
+        changed += [f"the wording of {reworded:,} of {len(paired):,} items"] * bool(reworded)
     return [f"The prompts differ: {', '.join(changed)}."] if changed else []
 
 

@@ -2,15 +2,15 @@
 
 import logging
 import os
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from medgauge.results.identity import by_model
-from medgauge.results.layout import EARLIER, METRICS, ROWS
-from medgauge.results.reading import read_result
+from medgauge.results.identity import by_model, distinct_names
+from medgauge.results.layout import METRICS, ROWS
+from medgauge.results.reading import read_result, read_summary
 from medgauge.results.restriction import marked, restriction_among
+from medgauge.results.rows import Pool
 from medgauge.results.types import Result
 from medgauge.utils.errors import SettingsError
 
@@ -23,9 +23,10 @@ Run = dict[str, Result]
 def read_runs(folders: Sequence[Path]) -> dict[str, Run]:
     """One model's result folders in one output path make one run."""
     found: list[tuple[Path, Run]] = []
+    pool: Pool = {}
     for folder in folders:
         # A link keeps the name that the user gave it, which resolve() would lose.
-        home, run = _read(Path(os.path.abspath(folder)))  # noqa: PTH100
+        home, run = _read(Path(os.path.abspath(folder)), pool)  # noqa: PTH100
         same = [other for place, other in found if place == home and not other.keys() & run.keys()]
         if same:
             same[0].update(run)
@@ -33,7 +34,7 @@ def read_runs(folders: Sequence[Path]) -> dict[str, Run]:
             found.append((home, run))
     if len(found) < 2:
         raise SettingsError("compare needs two runs or more: compare RUN RUN... --output_path DIR.")
-    names = _names([home for home, _ in found])
+    names = distinct_names([home for home, _ in found])
     restriction = restriction_among(result for _, run in found for result in run.values())
     runs: dict[str, Run] = {}
     for name, (_, run) in zip(names, found, strict=True):
@@ -44,19 +45,33 @@ def read_runs(folders: Sequence[Path]) -> dict[str, Run]:
     return runs
 
 
-def _read(folder: Path) -> tuple[Path, Run]:
+def run_named(typed: str, runs: Mapping[str, Run]) -> str:
+    """The run that a user means by its name or its folder."""
+    place = Path(typed).expanduser().resolve()
+    meant = [typed] if typed in runs else []
+    meant = meant or [
+        name
+        for name, run in runs.items()
+        if any(place in (r.folder.resolve(), r.folder.resolve().parent) for r in run.values())
+    ]
+    if len(meant) != 1:
+        raise SettingsError(f"--baseline {typed} names no one run. Use one of {', '.join(runs)}.")
+    return meant[0]
+
+
+def _read(folder: Path, pool: Pool) -> tuple[Path, Run]:
     """The folder that names the run, and its results."""
     if not folder.is_dir():
         raise SettingsError(f"There is no folder {folder}. Give the --output_path of a run.")
     if _is_result(folder):
-        result = _result(folder)
+        result = _result(folder, pool)
         name = result.run["name"]
         return folder.parent if name == folder.name else folder, {name: replace(result, name=name)}
     run: Run = {}
     problems = []
     for child in filter(_is_result, sorted(folder.iterdir())):
         try:
-            run[child.name] = _result(child)
+            run[child.name] = _result(child, pool)
         except SettingsError as error:
             problems.append(str(error))
     if not run:
@@ -72,22 +87,13 @@ def _is_result(folder: Path) -> bool:
     return (folder / ROWS).is_file() or (folder / METRICS).is_file()
 
 
-def _result(folder: Path) -> Result:
+def _result(folder: Path, pool: Pool) -> Result:
     try:
-        return read_result(folder)
+        summary = read_summary(folder)
+        formulas = [summary.metrics["definitions"].get(s) for s in summary.metrics["scores"]]
+        # A kind's own code may read any key of a row.
+        is_plain = all(each and each["formula"] for each in formulas)
+        brief = is_plain and not summary.run["kind"]["compared_by"]
+        return read_result(folder, brief=brief, pool=pool)
     except OSError as error:
         raise SettingsError(f"Cannot read {error.filename} ({error.strerror}).") from error
-
-
-def _names(homes: Sequence[Path]) -> list[str]:
-    """Each folder's name, with as many parents as tell it from the others."""
-    names = []
-    copies: Counter[Path] = Counter()
-    for home in homes:
-        depth = 2 if home.parent.name == EARLIER else 1
-        while any(o != home and o.parts[-depth:] == home.parts[-depth:] for o in homes):
-            depth += 1
-        name = Path(*home.parts[-depth:]).as_posix()
-        copies[home] += 1
-        names.append(name if copies[home] == 1 else f"{name} ({copies[home]})")
-    return names

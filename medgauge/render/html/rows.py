@@ -26,8 +26,8 @@ class RowOfRun:
         return "right" if self.brief["correct"] else "wrong"
 
     def gist(self) -> Hashable:
-        row = self.rows.whole(self.index)
-        if (own := _saved_view(row).gist) is not None:
+        row = self.rows.whole(self.index) if self.rows.has_views else self.brief
+        if "report_view" in row and (own := _saved_view(row).gist) is not None:
             return own
         if row["correct"] is None:
             return next(iter(row["scores"].values()), None)

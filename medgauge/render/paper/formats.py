@@ -1,4 +1,4 @@
-"""Tables as Markdown, LaTeX and CSV, in each of which text stays text."""
+"""Tables as Markdown and CSV, in each of which text stays text."""
 
 import csv
 import io
@@ -10,24 +10,11 @@ from medgauge.utils.types.views import Table
 
 # An underscore inside a word, as in open_f1, and the sign of "p < 0.05" are no markup.
 MARKUP = re.compile(r"[\\`*\[\]|&~$]|<(?! )|(?<![^\W_])_|_(?![^\W_])|^[#>]|:(?=//)")
-LATEX = str.maketrans(
-    {mark: f"\\{mark}" for mark in "&%$#_{}"}
-    # A row that starts with [ or * would be an argument of the line break before it.
-    | {mark: f"{{{mark}}}" for mark in "[]*"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-    }
-)
 FORMULA = re.compile(r"\s*[=+\-@]")
 
 
 def markdown_text(text: str) -> str:
-    return MARKUP.sub(lambda mark: "&lt;" if mark[0] == "<" else f"\\{mark[0]}", _one_line(text))
+    return MARKUP.sub(lambda mark: "&lt;" if mark[0] == "<" else f"\\{mark[0]}", one_line(text))
 
 
 def as_markdown(tables: Iterable[Table], notes: Sequence[str]) -> str:
@@ -42,26 +29,6 @@ def as_markdown(tables: Iterable[Table], notes: Sequence[str]) -> str:
     return "\n".join([*blocks, "".join(f"- {markdown_text(note)}\n" for note in notes)])
 
 
-def as_latex(tables: Iterable[Table], notes: Sequence[str]) -> str:
-    def line(cells: Iterable[str]) -> str:
-        return " & ".join(map(_latex_text, cells)) + r" \\"
-
-    lines = [r"% Needs \usepackage{booktabs}."]
-    for title, headers, rows in ((t.title, t.headers, t.lines) for t in tables):
-        lines += [
-            r"\begin{table}[htbp]",
-            r"\centering\small",
-            rf"\caption{{{_latex_text(title)}}}",
-            rf"\begin{{tabular}}{{{'l' * len(headers)}}}",
-            *(r"\toprule", line(headers), r"\midrule", *map(line, rows), r"\bottomrule"),
-            r"\end{tabular}",
-            r"\end{table}",
-            "",
-        ]
-    lines += [rf"{{\footnotesize\noindent {_latex_text(note)}\par}}" for note in notes]
-    return "\n".join(lines) + "\n"
-
-
 def as_csv(rows: Iterable[Sequence[object]]) -> str:
     """Numbers stay numbers. Text that a spreadsheet would run gets an apostrophe in front."""
     text = io.StringIO()
@@ -72,13 +39,9 @@ def as_csv(rows: Iterable[Sequence[object]]) -> str:
 def _csv_cell(cell: object) -> object:
     if not isinstance(cell, str):
         return cell
-    text = _one_line(cell)
+    text = one_line(cell)
     return f"'{text}" if FORMULA.match(text) else text
 
 
-def _latex_text(text: str) -> str:
-    return _one_line(text).translate(LATEX)
-
-
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return " ".join(CONTROL_CHARACTERS.sub(" ", text).split())

@@ -1,7 +1,7 @@
 """A methods paragraph, from each result's run.json and metrics.json alone."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
 
 from medgauge.models.base import Identity
@@ -22,7 +22,6 @@ PAIRING = (
     "difference (a sign test where it has no spread). Holm's method adjusts p over all headline "
     "comparisons, and apart from these over all the others."
 )
-MACRO = "The macro average weighs the benchmarks in common equally."
 
 
 def methods(runs: Mapping[str, Mapping[str, Result]], comparison: Sections | None = None) -> str:
@@ -30,8 +29,7 @@ def methods(runs: Mapping[str, Mapping[str, Result]], comparison: Sections | Non
     results = [result for run in runs.values() for result in run.values()]
     versions = _listed(result.run["packages"]["medgauge"] for result in results)
     sentences = [f"Scores were computed with medgauge {versions}."]
-    for name, run in runs.items():
-        sentences += _run(f"In the run {name}, we" if len(runs) > 1 else "We", run.values())
+    sentences += _several(runs) if len(runs) > 1 else _one(results)
     if stresses := _listed(r.metrics["stress"]["how"] for r in results if "stress" in r.metrics):
         sentences.append(f"Stress tests were paired with the plain run, and were: {stresses}.")
     sentences.append(INTERVALS)
@@ -39,24 +37,66 @@ def methods(runs: Mapping[str, Mapping[str, Result]], comparison: Sections | Non
     if any(part.get("pairs") for part in parts):
         sentences.append(PAIRING)
     if comparison and MACRO_AVERAGE in comparison:
-        sentences.append(MACRO)
-    sentences += dict.fromkeys(part["own_note"] for part in parts if part.get("own_note"))
+        averaged = _listed(comparison[MACRO_AVERAGE]["benchmarks"])
+        sentences.append(f"The macro average weighs {averaged} equally.")
+    sentences += (
+        f"{n}: {p['own_note']}" for n, p in (comparison or {}).items() if p.get("own_note")
+    )
     return " ".join(sentences)
 
 
-def _run(subject: str, results: Iterable[Result]) -> list[str]:
+def _one(results: Iterable[Result]) -> list[str]:
     """An output path may hold several models and settings, so each set gets its own sentence."""
     by_setup: dict[tuple[str, str], list[str]] = defaultdict(list)
     for result in results:
         by_setup[_model(result.run["model"]), _settings(result.run)].append(_benchmark(result))
     return [
-        f"{subject} evaluated {model} on {_listed(benchmarks)}, {settings}."
+        f"We evaluated {model} on {_listed(benchmarks)}, {settings}."
         for (model, settings), benchmarks in by_setup.items()
     ]
 
 
-def _model(identity: Identity) -> str:
-    facts = [f"engine {identity['engine']}"]
+def _several(runs: Mapping[str, Mapping[str, Result]]) -> list[str]:
+    """Each model, benchmark and way of asking is described once, and then what sets a run apart."""
+    by_name: dict[str, dict[str, list[str]]] = defaultdict(dict)
+    by_settings: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for run, results in runs.items():
+        for result in results.values():
+            by_name[result.name][run] = _facts(result)
+            by_settings[_settings(result.run)][run].append(result.name)
+    models = [
+        _model(result.run["model"], run) for run, held in runs.items() for result in held.values()
+    ]
+    benchmarks, exceptions = [], []
+    for name, facts_of in by_name.items():
+        first, *others = facts_of.values()
+        shared = [fact for fact in first if all(fact in facts for facts in others)]
+        benchmarks.append(f"{name} ({'; '.join(shared)})")
+        runs_with: dict[str, list[str]] = defaultdict(list)
+        for run, facts in facts_of.items():
+            runs_with["; ".join(fact for fact in facts if fact not in shared)].append(run)
+        apart = [f"{_listed(who)} ({own})" for own, who in runs_with.items() if own]
+        exceptions += [f"{name} differed for {_listed(apart)}."] * bool(apart)
+    asked = [f"Scores come {_how(s, where, runs)}." for s, where in by_settings.items()]
+    return [f"We evaluated {_listed(models)} on {_listed(benchmarks)}.", *asked, *exceptions]
+
+
+def _how(
+    settings: str, where: Mapping[str, Sequence[str]], runs: Mapping[str, Mapping[str, Result]]
+) -> str:
+    """`where` holds the benchmarks that each run was asked in this way."""
+    names = list(dict.fromkeys(name for held in where.values() for name in held))
+    scope = f"for {_listed(where)} " * (len(where) < len(runs))
+    if any(len(held) < len(runs[run]) for run, held in where.items()):
+        alike = all(set(held) == runs[run].keys() & names for run, held in where.items())
+        each = _listed(f"{run} on {_listed(held)}" for run, held in where.items())
+        scope = f"{scope}on {_listed(names)} " if alike else f"for {each} "
+    return scope + ("from runs " * settings.startswith("with")) + settings
+
+
+def _model(identity: Identity, run: str = "") -> str:
+    facts = [f"run {run}"] * (run not in ("", PurePath(str(identity["model"])).name))
+    facts += [f"engine {identity['engine']}"]
     facts += [
         f"{key} {identity[key]}"
         for key in ("revision", "dtype", "adapter", "processor", "extra_body")
@@ -99,6 +139,10 @@ def _settings(run: RunInfo) -> str:
 
 
 def _benchmark(result: Result) -> str:
+    return f"{result.name} ({'; '.join(_facts(result))})"
+
+
+def _facts(result: Result) -> list[str]:
     run, metrics = result.run, result.metrics
     benchmark, data, count = run["benchmark"], run["data"], run["items"]["count"]
     facts = [
@@ -119,7 +163,7 @@ def _benchmark(result: Result) -> str:
         facts.append("free text scored by exact match and rules for equivalent wording")
     elif "judge" in metrics:
         facts.append("free text scored by rule, with no judge")
-    return f"{result.name} ({'; '.join(filter(None, facts))})"
+    return list(filter(None, facts))
 
 
 def _sampled(identity: Identity) -> str:

@@ -10,7 +10,8 @@ from statsmodels.stats.multitest import multipletests
 
 import medgauge
 from medgauge.benchmarks import Table, TableRow
-from medgauge.render.paper.formats import as_csv, as_latex, as_markdown
+from medgauge.render.paper.formats import as_csv, as_markdown
+from medgauge.render.paper.latex import as_latex
 from medgauge.utils.errors import CallFailed
 from tests.support import read, write_questions
 
