@@ -23,7 +23,7 @@ class Rows:
     def __init__(
         self, records: Iterable[Record] = (), *, brief: bool = False, pool: Pool | None = None
     ) -> None:
-        """Brief rows with a `pool` keep their prompts, and share equal values. Do not change them."""
+        """Brief rows with a `pool` keep their prompts, and share values. Do not change them."""
         self.records: list[Record] = []
         self.has_views = False
         self._pool = pool

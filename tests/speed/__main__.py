@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tests.support import ROOT
 
-OVERHEAD = ("latency", "cpu", "images", "rescore", "start")
+OVERHEAD = ("latency", "cpu", "images", "rescore", "compare", "start")
 # Imported only when asked for, since they bring in Dask or torch.
 OTHERS = {
     "replicas": ("replicas", "measure"),

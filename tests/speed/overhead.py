@@ -1,6 +1,7 @@
 """What medgauge itself costs. Each part yields rows of work, ours, baseline and ratio."""
 
 import resource
+import shutil
 import statistics
 import sys
 import time
@@ -25,6 +26,7 @@ EXAM_ROWS = 12_730
 LATENCY = 0.2
 PICTURED_ROWS = (5_000, 50_000)
 STORED_ROWS, CACHED_ROWS = 100_000, 10_000
+COMPARED_RUNS, COMPARED_ROWS = 12, 20_000
 START_RUNS = 5
 FILL_STORE = [sys.executable, "-m", "tests.speed.fill_store"]
 BARE_LOOP = [sys.executable, "-m", "tests.speed.bare_loop"]
@@ -119,6 +121,24 @@ def rescore(folder: Path, peers: Path | None):
     varied = _replay_seconds(folder / "varied", [*FILL_STORE, "varied"])
     figures = f"{varied:.1f} s", f"{ours:.1f} s for equal replies", f"{varied / ours:.2f} x"
     yield "The same, where no two replies are equal", *figures
+
+
+def compare(folder: Path, _peers: Path | None):
+    write_exam(folder, COMPARED_ROWS)
+    with serving(folder) as server:
+        _exam_run(folder, server, COMPARED_ROWS, [*FILL_STORE, "varied"])
+    runs = [folder / f"run-{number}" for number in range(COMPARED_RUNS)]
+    for run in runs:  # What a comparison costs does not depend on how the runs differ.
+        shutil.copytree(folder / "out/MedQA_USMLE", run / "MedQA_USMLE")
+    cost = timed([*EVAL, "compare", *runs, "--output_path", folder / "comparison"])
+    work = f"`compare` on {COMPARED_RUNS} runs of {COMPARED_ROWS:,} rows"
+    yield f"{work}: CPU time", f"{cost.cpu:.1f} s", "15 s", _ratio(cost.cpu, 15, 1)
+    yield (
+        f"{work}: peak memory",
+        f"{cost.megabytes:.0f} MB",
+        "400 MB",
+        _ratio(cost.megabytes, 400, 1),
+    )
 
 
 def start(_folder: Path, _peers: Path | None):

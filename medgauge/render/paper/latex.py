@@ -49,7 +49,7 @@ def latex_text(text: str) -> str:
 
 
 def _spelt(character: str) -> str:
-    letter, *marks = unicodedata.normalize("NFD", character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in ACCENTS:
         return f"\\{ACCENTS[marks[0]]}{{{letter}}}"
     return SIGNS.get(character) or rf"{{[}}U+{ord(character):04X}{{]}}\allowbreak{{}}"

@@ -67,7 +67,7 @@ def boards(comparison: Sections, baseline: str | None) -> list[Board]:
         if headline_of(part) and not any("stress" in held for held in part["runs"].values())
     }
     runs = list(dict.fromkeys(run for part in comparison.values() for run in part["runs"]))
-    averaged = comparison.get(MACRO_AVERAGE, {}).get("benchmarks")
+    averaged = comparison[MACRO_AVERAGE]["benchmarks"] if MACRO_AVERAGE in comparison else []
     notes = [
         f"Bold is the best. {NOT_WORSE} marks a score that a paired test does not show to be worse "
         "than the best, at 5% with Holm's correction in each column.",

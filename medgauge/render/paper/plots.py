@@ -51,7 +51,9 @@ class Axis:
         power = 10 ** math.floor(math.log10(rough))
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
         first = math.floor(low / step)
-        self.ticks = [n * step for n in range(first, max(math.ceil(high / step), first + 1) + 1)]
+        self.ticks: list[float] = [
+            n * step for n in range(first, max(math.ceil(high / step), first + 1) + 1)
+        ]
         self.start, self.end = start, end
 
     def at(self, value: float) -> float:
