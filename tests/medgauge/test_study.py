@@ -14,7 +14,7 @@ from tests.support import EVAL, ROOT, SMOL_LM, flags, read, write_questions
 from tests.support.scripted_server import completion, refusal
 from tests.support.tex import compiled
 
-SAYS = 'def generate(request):\n    return "A"\n'
+SAYS = 'def load(model_path):\n    pass\n\ndef generate(request):\n    return "A"\n'
 
 
 @pytest.fixture
@@ -116,8 +116,8 @@ def test_a_killed_study_resumes_and_its_leaderboard_compiles(scripted, tmp_path)
 
     server = scripted(answer)
     served = "".join(
-        f"- {{model_name: OpenAI, model_path: m-{letter}, base_url: '{server.url}', concurrency: 1}}\n"
-        for letter in "ABC"
+        f"- {{model_name: OpenAI, model_path: m-{x}, base_url: '{server.url}', concurrency: 1}}\n"
+        for x in "ABC"
     )
     (config := tmp_path / "study.yaml").write_text(f"models:\n{served}- {SMOL_LM}\n")
     names = "MedQA_USMLE,MedMCQA,PubMedQA,MMLU-medical,CMExam"

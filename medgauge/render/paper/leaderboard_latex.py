@@ -56,7 +56,7 @@ def _block(board: Board, runs: Sequence[str], columns: Sequence[Column]) -> list
             box(NAME_WIDTH, r"\raggedright", first),
             *(box(width, r"\centering", c) for c in cells),
         ]
-        return " & ".join(boxes) + r" \\"
+        return " & ".join(boxes) + r" \\ \addlinespace[2pt]"
 
     size = r"\tiny " * (len(columns) > 5)
     header = [

@@ -77,7 +77,7 @@ def _several(runs: Mapping[str, Mapping[str, Result]]) -> list[str]:
             runs_with["; ".join(fact for fact in facts if fact not in shared)].append(run)
         apart = [f"{_listed(who)} ({own})" for own, who in runs_with.items() if own]
         exceptions += [f"{name} differed for {_listed(apart)}."] * bool(apart)
-    asked = [f"Scores come {_how(s, where, runs)}." for s, where in by_settings.items()]
+    asked = [_how(settings, where, runs) for settings, where in by_settings.items()]
     return [f"We evaluated {_listed(models)} on {_listed(benchmarks)}.", *asked, *exceptions]
 
 
@@ -91,7 +91,9 @@ def _how(
         alike = all(set(held) == runs[run].keys() & names for run, held in where.items())
         each = _listed(f"{run} on {_listed(held)}" for run, held in where.items())
         scope = f"{scope}on {_listed(names)} " if alike else f"for {each} "
-    return scope + ("from runs " * settings.startswith("with")) + settings
+    verb = "we asked" if settings.startswith("with") else "the scores come"
+    sentence = f"{scope.strip()}, {verb} {settings}." if scope else f"{verb} {settings}."
+    return sentence[0].upper() + sentence[1:]
 
 
 def _model(identity: Identity, run: str = "") -> str:

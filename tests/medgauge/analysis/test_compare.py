@@ -181,7 +181,7 @@ def test_built_in_scores_that_are_no_means_and_agreement(run, compare):
     assert gaps["f1"] == pytest.approx(f1[0] - f1[1])
     assert "shr" in [pair["score"] for pair in found["MedSPOT-demo"]["pairs"]]
     assert {"paper", "corrected"} <= found["MILU-demo"].keys()
-    assert found["macro average"]["benchmarks"] == ["MedSPOT-demo", "NeuroABench-demo"]
+    assert "macro average" not in found
 
 
 def test_a_user_s_loader_is_never_imported(run, compare, tmp_path):

@@ -116,7 +116,11 @@ def test_restricted_rows_stay_out_of_the_flat_file(tmp_path):
 
 def test_the_methods_say_each_thing_once(study):
     paragraph = (study / "comparison/methods.md").read_text()
-    assert [paragraph.count(words) for words in ("40 items", "temperature 0", "close")] == [1, 1, 1]
+    assert [paragraph.count(words) for words in ("40 items", "medgauge's prompts", "close")] == [
+        1,
+        1,
+        1,
+    ]
 
 
 @pytest.mark.slow
