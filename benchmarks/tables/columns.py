@@ -10,6 +10,7 @@ from typing import Any
 
 from medgauge.benchmarks.tables.cells import is_blank, key_of
 from medgauge.benchmarks.tables.choices import option_letter
+from medgauge.benchmarks.tables.distractors import LIKE_DISTRACTORS
 from medgauge.benchmarks.tables.pictures import is_picture
 from medgauge.benchmarks.tables.template import Template
 from medgauge.benchmarks.tables.turns import holds_turns
@@ -38,6 +39,11 @@ LIKE = {
 LIKE_AN_OPTION = re.compile(
     r"(?:op|opt|option|choice|ans|answer|alternative|distractor|ending|选项)([a-j]|\d\d?)"
     r"|[a-j]选项|[1-9]"
+)
+WITH_A_REMARK = re.compile(
+    r"((?:option|choice|选项)[ _]?(?:[a-j]|\d\d?))[\W_]"
+    r"|(.{1,15}?)(?: ?[(（\[*?]|[ _,:-]+(?:optional|if)\b)",
+    re.IGNORECASE,
 )
 LIKE_OPTIONS = re.compile(r"(?:answer)?(?:opts?|options?|choices?|candidates|alternatives)|选项")
 LIKE_IMAGE = re.compile(
@@ -114,7 +120,8 @@ class Columns:
         self._role_headers = {role: self._spellings[key] for role, key in self._keys.items()}
         self.image_keys = self._find_images()
         self.letters = [letter for letter in ascii_uppercase if letter in self._keys]
-        used = {*self._keys.values(), *self.image_keys, key_of(BESIDE)}
+        self.distractor_keys = self._find_distractors()
+        used = {*self._keys.values(), *self.image_keys, *self.distractor_keys, key_of(BESIDE)}
         self.others = [key for key in self._spellings if key and key not in used]
         self._fixes: dict[str, str] = {}
         self._check()
@@ -227,6 +234,12 @@ class Columns:
             return list(filter(self.has, usual))[:1]
         return [self._keys["image"]] if "image" in self._keys else []
 
+    def _find_distractors(self) -> list[str]:
+        if self.letters or "options" in {*self._keys, *self.mapped}:
+            return []
+        used = {*self._keys.values(), *self.fields}
+        return [k for k in self._spellings if k not in used and LIKE_DISTRACTORS.fullmatch(k)]
+
     def _missing(self) -> Iterator[str]:
         for role, header in self.mapped.items():
             if header and role not in self._keys and not (role == "image" and self.image_keys):
@@ -273,6 +286,7 @@ class Columns:
     def _unused_options(self) -> Iterator[str]:
         stray = self.like(LIKE_AN_OPTION)
         stray += [x for x in self.like(re.compile(".+")) if (option_letter(x) or "Z") <= "J"]
+        stray += [x for x in self.like(re.compile(".+")) if x not in stray and self._is_remarked(x)]
         if stray:
             free = (letter for letter in ascii_uppercase if letter not in self.letters)
             ordered = sorted(stray, key=lambda header: (len(key_of(header)), key_of(header)))
@@ -281,6 +295,15 @@ class Columns:
             not self.letters and "options" not in self._keys and (lists := self.like(LIKE_OPTIONS))
         ):
             yield self._ask(lists[:1], "options", {"options": lists[0]}, "options")
+
+    def _is_remarked(self, header: str) -> bool:
+        """Whether it heads a further option, with a remark: `Option E (if any)`."""
+        if not (match := WITH_A_REMARK.match(header)):
+            return False
+        name = match[1] or match[2]
+        if letter := option_letter(name):
+            return letter == ascii_uppercase[len(self.letters) :][:1] and not self.key("options")
+        return bool(LIKE_AN_OPTION.fullmatch(key_of(name))) and not self.has(key_of(name))
 
     def _ask(self, headers: Sequence[str], what: str, fix: Mapping[str, str], role: str) -> str:
         self._fixes |= fix

@@ -18,6 +18,7 @@ STATEMENT = re.compile(
 STARTS_AS_A_WORD = re.compile(r"[^\W_]{2}")
 SEPARATOR = re.compile(r" and |[,;、/&+|]")
 NUMBERS = re.compile(r"[0-9]{1,2}(?:\.0)?|[0-9]{1,2}(?:[,;] ?[0-9]{1,2}){1,25}")
+MARKS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False}
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +65,8 @@ def read_gold(written: str, choices: Choices) -> Gold:
     if not as_text and (opening := STATEMENT.match(loose)) and loose[opening.end() :]:
         loose = loose[opening.end() :]
         as_text = "".join(k for k, text in options.items() if loosely(text) == loose)
+    if not as_text and (marked := _marked(loose, last)) and options.keys() >= set(marked):
+        return Gold(written, marked, True, "", False, (), last)
     named = _named(loose, choices.names)
     is_word = not named and len(loose) > 1 and loose.isascii() and loose.isalpha()
     letters = named or _labels(loose, choices, is_word=is_word)
@@ -72,9 +75,19 @@ def read_gold(written: str, choices: Choices) -> Gold:
     if len(options.keys() & letters) < len(letters) or (as_text and not in_order):
         letters = []
     numbers = re.findall(r"(?<!\.)[0-9]+", loose) if NUMBERS.fullmatch(loose) else []
-    positions = tuple(map(int, numbers)) if all(int(x) <= last for x in numbers) else ()
+    positions = tuple(map(int, numbers))
+    if max(positions, default=0) > last or len(set(positions)) < len(positions):
+        positions = ()
     as_labels = "".join(sorted(letters))
     return Gold(written, as_labels, in_order, as_text, is_word and bool(letters), positions, last)
+
+
+def _marked(loose: str, options: int) -> str:
+    """The letters that a 1 or a 0 for each option marks, as in 0,0,1,0."""
+    marks = re.split(r"[,;| ]+", loose.strip("[]() "))
+    if not max(options, 2) <= len(marks) <= len(ascii_uppercase) or not MARKS.keys() >= set(marks):
+        return ""
+    return "".join(ascii_uppercase[place] for place, mark in enumerate(marks) if MARKS[mark])
 
 
 def _named(loose: str, names: Mapping[str, str]) -> list[str]:

@@ -14,8 +14,9 @@ from medgauge.benchmarks.tables.choices import (
     option_texts,
 )
 from medgauge.benchmarks.tables.columns import Columns
+from medgauge.benchmarks.tables.distractors import mixed
 from medgauge.benchmarks.tables.gold import Gold, read_gold
-from medgauge.benchmarks.tables.pictures import images_in, pasted_over, with_places
+from medgauge.benchmarks.tables.pictures import images_in, is_picture, pasted_over, with_places
 from medgauge.benchmarks.tables.turns import Dialogue, Turn, read_dialogue
 from medgauge.utils.errors import DataError
 from medgauge.utils.media import Image
@@ -60,7 +61,12 @@ class ItemReader:
         if not choices.texts and answer and not self.columns.declined("options"):
             question, choices = _split(question, answer)
         gold = read_gold(answer, choices) if choices.texts and answer else None
-        return Item(question, choices.texts, answer, gold, dialogue.history, dialogue.pictures)
+        options = choices.texts
+        if answer and not options and (keys := self.columns.distractor_keys):
+            options, gold = mixed(question, answer, [self.columns.value(row, key) for key in keys])
+        if not self.columns.declined("image"):
+            _refuse_pictures(options)
+        return Item(question, options, answer, gold, dialogue.history, dialogue.pictures)
 
     def images(self, row: Row, item: Item, folder: Path) -> list[Image]:
         columns = self.columns
@@ -142,6 +148,17 @@ class ItemReader:
 
 def is_letter(value: object) -> bool:
     return isinstance(value, str) and bool(re.fullmatch("[A-Ja-j]", value.strip()))
+
+
+def _refuse_pictures(options: dict[str, str]) -> None:
+    for letter, text in options.items():
+        # An ending alone, as in "saved as .dcm", names no file.
+        if is_picture(text) and not re.search(r"(?:^|\s)\.[\w.]+$", text[-20:]):
+            raise DataError(
+                f"option {letter} is a picture ({text[:40]!r}), and the model would get only that "
+                "text. List the pictures under `image`, and write the options as <image 1>, "
+                "<image 2> and so on. If the text is meant, say so with --columns image="
+            )
 
 
 def _split(question: str, answer: str) -> tuple[str, Choices]:

@@ -88,6 +88,9 @@ class Survey:
         file, first = self.columns.file, self.habits.first_number
         if first is not None:
             log.warning(Shareable(f"{file}: the answers count the options, and A is {first}."))
+        if self.columns.distractor_keys and self.has_options:
+            said = f"{file}: the answer and the wrong answers are the options, in a mixed order."
+            log.warning(Shareable(f"{said} --columns options= asks without them."))
         if any(answer[0].isdigit() for answer in recoded):
             said = f"{file}: the answers 1 and 0 are read as yes and no."
             log.warning(Shareable(f"{said} If they are counts, write them as one and zero."))

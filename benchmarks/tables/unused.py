@@ -37,6 +37,10 @@ PHRASE_WORDS = 5
 MOST = 0.8
 AMBIGUOUS_SHARE = 0.1
 SAMPLE_ROWS = 100
+BLANK_IN_SOME = (
+    "%s: %r is blank in %d of %d rows, which take nothing from the rows above. A cell that was "
+    "merged keeps its value only in its first row once it is saved as CSV."
+)
 
 
 def check_is_open(columns: Columns, rows: Sequence[Row], answers: Sequence[str]) -> None:
@@ -210,11 +214,7 @@ def mention_gaps(columns: Columns, rows: Sequence[Row]) -> None:
         log.warning(Shareable(f"{file}: intervals take every row as independent.", advice))
     for key in filter(None, [columns.key("group"), *columns.fields]):
         if 0 < (blank := sum(is_blank(columns.value(row, key)) for row in rows)) < len(rows):
-            log.warning(
-                "%s: %r is blank in %d of %d rows. A cell that was merged keeps its value only in "
-                "its first row once it is saved as CSV.",
-                *(file, columns.header(key), blank, len(rows)),
-            )
+            log.warning(BLANK_IN_SOME, file, columns.header(key), blank, len(rows))
 
 
 def _mention_images(columns: Columns, rows: Sequence[Row]) -> None:
@@ -232,3 +232,7 @@ def _mention_images(columns: Columns, rows: Sequence[Row]) -> None:
         )
     elif sent and not pasted and all(map(is_blank, cells)):
         log.warning(Shareable(f"{file}: the column of images is empty, so the model gets none."))
+    elif sent and not pasted and not columns.is_chat:
+        blank = sum(all(is_blank(columns.value(x, k)) for k in columns.image_keys) for x in rows)
+        if blank:
+            log.warning(BLANK_IN_SOME, file, sent[0], blank, len(rows))

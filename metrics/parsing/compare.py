@@ -6,7 +6,7 @@ from collections import Counter
 
 import regex
 
-from medgauge.metrics.parsing.reply import fold
+from medgauge.metrics.parsing.reply import fold, with_stars
 
 HAN = r"\u3400-\u9fff"
 _NUMBER = r"(?:\d++(?:\.\d++)?|(?<![\w.])\.\d++)"
@@ -59,7 +59,7 @@ def normalise(text: str) -> str:
     Case, width, accents, articles and punctuation go. Signs, decimal points, comparisons and
     an "A" that names something stay, and so do vowel signs. Each Chinese character is a token.
     """
-    text = fold(text).casefold().translate(_UNACCENTED).strip()
+    text = with_stars(fold(text), " star ").casefold().translate(_UNACCENTED).strip()
     for pattern, replacement in _SPELLINGS:
         text = pattern.sub(replacement, text)
     words = TOKEN.findall(text)

@@ -45,6 +45,9 @@ _WORD_BEFORE_STRAY_MARK = re.compile(r"\s*+([^\s<]++)\s*+</think>\s*+")
 # Private-use characters stand for the ends of a box or an answer tag in plain text.
 BOX, TAG, SHUT = "\ue000", "\ue001", "\ue002"
 
+_STAR = "\ue003"
+_ASTERISKS = re.compile(r"(?P<named>(?<=\b[A-Za-z]\d)\\?\*++(?!\d))|\*++|\n")
+
 _FLAT = r"[^{}]++"
 _BRACED = rf"\{{((?:{_FLAT}|\{{(?:{_FLAT}|\{{[^{{}}]*+\}})*+\}})*+)\}}"  # up to three deep
 _LATEX_STYLE = r"\\(?:text(?:bf|it|rm|sf|tt)?|math(?:bf|it|rm|sf|tt)|bold(?:symbol)?|bm|underline)"
@@ -145,9 +148,31 @@ def plain(text: str) -> str:
     text = fold(text)
     if not _MAY_HOLD_MARKUP.search(text):
         return text
+    text = with_stars(text, _STAR)
     for pattern, replacement in _MARKUP:
         text = pattern.sub(replacement, text)
+    text = text.replace(_STAR, "*")
     return _LATEX_SYMBOL.sub(lambda name: _LATEX_SYMBOLS.get(name[1], name[0]), text).strip(" ")
+
+
+def with_stars(text: str, star: str) -> str:
+    """Write `star` for each asterisk that ends a name, as in T2*, and closes no emphasis."""
+    in_italics = False
+
+    def rewritten(run: re.Match[str]) -> str:
+        nonlocal in_italics
+        is_odd = run[0].count("*") % 2 == 1
+        if run["named"] and is_odd != in_italics:
+            in_italics = False
+            return star + "*" * (run[0].count("*") - 1)
+        before, after = text[run.start() - 1 : run.start()], text[run.end() : run.end() + 1]
+        if run[0] == "\n":
+            in_italics = False
+        elif is_odd and (before + after).strip() and not (before.isalnum() and after.isalnum()):
+            in_italics = not in_italics
+        return run[0]
+
+    return _ASTERISKS.sub(rewritten, text) if "*" in text else text
 
 
 def one_punctuation(text: str) -> str:

@@ -2,7 +2,9 @@
 
 import json
 import re
+from functools import cache
 
+from medgauge.metrics.parsing.languages import pattern
 from medgauge.metrics.parsing.reply import BOX, SHUT, TAG, Reading, plain
 from medgauge.metrics.parsing.run_on import own_answer
 from medgauge.metrics.parsing.stance import lead_up
@@ -13,6 +15,7 @@ _INSIDE = rf"[^{BOX}{TAG}{SHUT}]*+"
 _ENCLOSED = re.compile(rf"({_INSIDE}(?:{SHUT}(?:,? (?:or|and) |, ?){BOX}{_INSIDE})*+){SHUT}")
 _UNCLOSED_TAG = re.compile(rf"([^{BOX}{TAG}{SHUT}]++)\Z")
 _QUOTED = re.compile(r"\s{0,4}'([^'\n]*+)'")
+_ALL = re.compile(r"(.+)", re.S)
 _LINE = re.compile(r" ?([^\n]++)")
 # An answer under a heading, or one that opens a list, runs until the reply turns to another part.
 _BLOCK = re.compile(
@@ -56,6 +59,21 @@ _EXPLAINED = re.compile(
     rf"({_NAME})(?:\. (?:it|this|i hope)\b(?! (?:is|lies) (?:the|in|on|located)\b)"
     r"|,? because |, since |[,。]因为)",
     re.I,
+)
+# What is said of the answer may also take it back, or add to it.
+_UNSETTLES = re.compile(
+    r"""\b(?: in\ (?:fact|reality|truth) | actually | really | however | but | instead | rather
+            | also | or | could | might | turn(?:s|ed)\ out | (?:is|was)(?:\ not|n't)
+            | absent | resolved | contraindicated | avoided | stopped | withheld | mimic\w* )\b""",
+    re.I | re.X,
+)
+_ABOUT_IT = re.compile(r"\n++(?:it|this|that)\b([^\n]*+)", re.I)
+# A further entry of a list that has no bullets: a few words that make no sentence or heading.
+_FURTHER_NAME = re.compile(
+    r"""\n (?! [^\n]{0,60}? (?: \b(?:is|are|was|has|have|it|this|i|you|thanks?|explanation|reasoning
+                                   |rationale)\b | 解析 | 解释 | [\u3040-\u9fff]{8} ) )
+        (?=\w) (?:[^\s:!?]{1,30}+\ ?){1,4}+ (?=\n|\Z)""",
+    re.I | re.X,
 )
 _ENDS_WITH_A_NAME = re.compile(r" ?(?:[^\s,。]++ ?){1,5}+。?\s*+\Z")
 _COMMITS = re.compile(r"\b(?:so|therefore|thus|hence|final)\b|因此|所以|最终|:$", re.I)
@@ -103,7 +121,34 @@ def _undelimited(text: str, place: int, rule: str) -> Pick | None:
         return None
     start = line.end() - len(without_cue(line[1]).lstrip())
     name = _EXPLAINED.match(text, start, min(line.end(), start + 120))
-    return _pick(name if name and name[1].lower() not in ("yes", "no") else line)
+    end = _end_of_answer(text, line.end())
+    if name and end == line.end() and name[1].lower() not in ("yes", "no"):
+        is_about_it = text.startswith(".", name.end(1))
+        if not (is_about_it and _unsettles(text[name.end(1) : end])):
+            return _pick(name)
+    return _pick(_ALL.match(text, line.start(1), end))
+
+
+def _end_of_answer(text: str, end: int) -> int:
+    """Go on over the lines that lengthen a list, offer another answer or take this one back."""
+    while True:
+        more = _FURTHER_NAME.match(text, end) or _joined_line().match(text, end)
+        if not more and (remark := _ABOUT_IT.match(text, end)) and _unsettles(remark[1]):
+            more = remark
+        if not more:
+            return end
+        end = more.end()
+
+
+@cache
+def _joined_line() -> re.Pattern[str]:
+    joiner = pattern("or", "and", "maybe").pattern
+    # One letter is as likely to be an article, or the start of a word.
+    return re.compile(rf"\n++\(?(?:(?i:also)\b|或|(?=\w\w){joiner}(?<!\W\w))[^\n]*+")
+
+
+def _unsettles(remark: str) -> bool:
+    return bool(_UNSETTLES.search(remark) or pattern("wrong").search(remark))
 
 
 def _pick(found: re.Match[str] | None) -> Pick | None:

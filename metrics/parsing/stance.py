@@ -26,6 +26,7 @@ _NOT_MEANT = re.compile(
     | (?:n't|\b(?:not|cannot|never|some|many|often|might|may|could|initially|first|originally))
       \ (?:\w+\ )?(?:think|thought|say|believe|argue|assume|conclude|mean)\b
       (?:(?!\bbut\b)[^,;])*$
+    | \b(?:i|we)\ (?:\w+ly\ )?doubt\ (?:that\ )?(?:the\ )?(?:\w+\ )?$
     | \b(?:if|whether|unless)\ (?:the\ )?(?:\w+\ )?$
     | \b(?:e\.g\.|format\b|for\ example)
     | (?:错误的?|不|其他|干扰|次佳|次优|备选|误|易错|同学的)$

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from medgauge.metrics.parsing.languages import cues
+from medgauge.metrics.parsing.languages.clauses import clause_after
+from medgauge.metrics.parsing.languages.cues import second_thoughts
 from medgauge.metrics.parsing.reply import BOX, SHUT, TAG, Reading
 from medgauge.metrics.parsing.run_on import sections
 from medgauge.metrics.parsing.stance import Stance, lead_up, stance
@@ -67,18 +69,6 @@ _CUE = re.compile("|".join(f"(?P<{rule}>{cue})" for rule, cue in _CUES.items()),
 
 _IN_PROSE = ("phrase", "choosing", "verdict", "option_text")
 _CUE_WORDS = re.compile(r"(?:\W|the|my|final|correct|so|最终|正确)*+", re.I)
-_SECOND_THOUGHTS = re.compile(
-    r"""
-      (?:^|(?<=[.!?,]\ )) (?:(?:but|oh|no),?\ )?
-      (?: wait\b(?!\ (?:for|until|and)) | hmm | hold\ on | actually\b | correction\b
-        | sorry\b(?!\ (?:for|to|if)) | that(?:'s|\ is|\ was)\ (?:wrong|a\ mistake)
-        | i\ (?:was\ wrong|made\ a\ mistake|misread) | scratch\ that
-        | (?:up)?on\ (?:second\ thought|(?:further\ |closer\ )?(?:reflection|review|inspection))
-        | let(?:\ me|'s)\ (?:re-?(?:consider|think|check|evaluate)|double[-\ ]check) )
-    | 等等, | 不对, | 更正 | 再想
-    """,
-    re.I | re.X | re.M,
-)
 _STILL_WORKING = re.compile(
     r"""
       \A\W*+ (?:but|however)\b | \balternatively\b
@@ -163,11 +153,6 @@ def settle(
     return Reading(statement.pick.value, statement.pick.fault or statement.rule)
 
 
-def second_thoughts(text: str) -> re.Match[str] | None:
-    """Find where the model starts to think better of what it has said."""
-    return _SECOND_THOUGHTS.search(text) or cues.second_thoughts().search(text)
-
-
 def declined(text: str, place: int) -> Pick | None:
     """Read "unknown" or "none of the options" where an answer was announced."""
     found = _DECLINED.match(text, place)
@@ -192,7 +177,11 @@ def _statements(text: str, parse: Parser, cut_off: bool, any_language: bool) -> 
             continue
         before = "" if rule in ("box", "tag", "json") else lead_up(text, cue.start())
         meant = stance(before, cue[0], text[pick.end : pick.end + 40])
-        if meant := meant if cue.re is _CUE else min(meant, cues.weight(before, cue[0])):
+        if cue.re is not _CUE:
+            meant = min(meant, cues.weight(before, cue[0]))
+        if rule in _IN_PROSE:
+            meant = min(meant, cues.ownership(before, clause_after(text, pick.end)))
+        if meant:
             yield Statement(rule, pick, meant)
 
 

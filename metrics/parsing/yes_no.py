@@ -5,6 +5,7 @@ from functools import cache, partial
 
 from medgauge.metrics.parsing.compare import HAN, normalise
 from medgauge.metrics.parsing.languages.clauses import foreign
+from medgauge.metrics.parsing.languages.cues import alternative, second_thoughts
 from medgauge.metrics.parsing.reply import Reading, fold, one_punctuation, plain
 from medgauge.metrics.parsing.run_on import own_answer
 from medgauge.metrics.parsing.statements import (
@@ -94,6 +95,15 @@ def _after_cue(question: str, text: str, place: int, _rule: str) -> Pick | None:
 
 
 def _parse(question: str, text: str, place: int) -> Pick | None:
+    pick = _word(question, text, place)
+    gap = pick and alternative().match(text, pick.end + text.startswith(" ", pick.end))
+    other = _word(question, text, gap.end()) if gap else None
+    if pick and other and other.value != pick.value:
+        return Pick(None, other.end, "declined")
+    return pick
+
+
+def _word(question: str, text: str, place: int) -> Pick | None:
     if word := _ENGLISH.match(text, place):
         if word["both"]:
             return Pick(None, word.end(), "declined")
@@ -138,10 +148,13 @@ def _opening(question: str, text: str, cut_off: bool) -> Statement | None:
 
 def _closing(question: str, text: str) -> Statement | None:
     """Read a yes or no that starts one of the last sentences, if none of them says otherwise."""
+    starts = [found.end() for found in _conclusion().finditer(text, max(0, len(text) - 600))]
+    if len(text) <= 600 and (doubt := second_thoughts(text)) and not doubt.start():
+        starts.insert(0, doubt.end() + text.startswith(",", doubt.end()))  # "Actually, no."
     picks = [
         pick
-        for start in _conclusion().finditer(text, max(0, len(text) - 600))
-        if (pick := _parse(question, text, start.end())) and not text.startswith("?", pick.end)
+        for start in starts
+        if (pick := _parse(question, text, start)) and not text.startswith("?", pick.end)
     ]
     # A reply that questions itself step by step answers those steps too.
     if len({pick.value for pick in picks}) != 1 or not picks[-1].value:

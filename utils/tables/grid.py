@@ -14,7 +14,6 @@ log = logging.getLogger(__name__)
 
 HEAD_LINES = 50
 """How far down the header is looked for."""
-LONGEST_TITLE = 150
 
 IsHeader = Callable[[Sequence[str]], bool]
 """Whether a line's cells are the header that the caller expects."""
@@ -39,13 +38,13 @@ def split_header(
     head = body[:HEAD_LINES]
     at = _expected_header(head, is_header) if is_header else None
     at = _header_index(head) if at is None else at
-    for line in head[:at]:
-        if len("".join(line.filled)) > LONGEST_TITLE:
-            log.warning(
-                "%s: the long text in row %d stands above the header, and is not read.",
-                path.name,
-                line.number,
-            )
+    # No length tells a title from a case that the questions need.
+    if above := [str(x.number) for x in head[:at] if not (is_header and is_header(x.cells))]:
+        log.warning(
+            "%s: the text in row %s stands above the header, and is not read. If the questions "
+            "need it, put it in a column, or in --question.",
+            *(path.name, ", ".join(above)),
+        )
     return _names(path, body[at]), body[at + 1 :]
 
 

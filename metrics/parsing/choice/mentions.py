@@ -15,6 +15,8 @@ from medgauge.metrics.parsing.languages.clauses import (
     clause_before,
     denies,
     foreign,
+    has_only,
+    is_hearsay,
 )
 from medgauge.metrics.parsing.stance import Stance, lead_up, stance
 from medgauge.metrics.parsing.statements import CLOSERS, OPENERS, Pick
@@ -97,6 +99,8 @@ class Mention:
             return False
         if pattern("if").search(self.sentence + self.after):
             return False
+        if is_hearsay(self.sentence, self.after):
+            return False
         without_cue = _closing_cue().sub("", self.sentence)
         return min(stance(self.sentence), stance(without_cue)) > Stance.TENTATIVE
 
@@ -109,7 +113,15 @@ class Mention:
     def is_called_right(self) -> bool:
         """It is called the answer, the best or the choice, in words that are not English."""
         praise = foreign("answer", "right", "choose")
-        return bool(praise.search(self.before) or praise.search(self.after)) and self.is_meant
+        before = self.before
+        # "Antwort B ist ..." only names the option, and the rest may say anything of it.
+        if not self._ends_clause:
+            before = _ends_with("answer").sub("", before.rstrip(f" {OPENERS}"))
+        return bool(praise.search(before) or praise.search(self.after)) and self.is_meant
+
+    @property
+    def _ends_clause(self) -> bool:
+        return has_only(self.after, "is", "but")
 
 
 def mentions(text: str, options: Options) -> list[Mention]:

@@ -9,6 +9,7 @@ import regex
 
 from medgauge.metrics.parsing.languages import UNSPACED, pattern, tables
 from medgauge.metrics.parsing.languages.clauses import clause_after, foreign
+from medgauge.metrics.parsing.languages.cues import alternative
 from medgauge.metrics.parsing.reply import BOX, SHUT, one_punctuation, plain
 from medgauge.metrics.parsing.statements import ADVERBS, CLOSERS, DECORATION, OPENERS, Pick
 
@@ -22,6 +23,7 @@ _TOKEN = regex.compile(
       [^\W\d_{UNSPACED}] [^\W_{UNSPACED}]*+ (?:-(?![\w-]))? | (?=\w)[{UNSPACED}]
     | (?:(?<![A-Za-z\d)%+-])-)? {_NUMBER} (?:[-/:^]-?{_NUMBER})*+
     | [<>≤≥=≠±+%↑↓→♀♂] | \A-\Z
+    | (?<=\b[a-z]\d|\b[A-Z]\d)\*(?!\d)                      # T2* is not T2
     | /                                                     # 50 mg/kg is not 50 mg
     """,
     regex.X,
@@ -96,9 +98,9 @@ def _letters() -> re.Pattern[str]:
 
 @cache
 def _separator() -> re.Pattern[str]:
-    either, both = (foreign(kind).pattern for kind in ("or", "and"))
+    either, both = alternative().pattern, foreign("and").pattern
     return re.compile(
-        rf" ?(?:(?P<either>,? ?(?:or\b|或者?|{either}))|,? ?(?:and\b|&|{both})|[,;、/+]"
+        rf" ?(?:(?P<either>{either})|,? ?(?:and\b|&|{both})|[,;、/+]"
         rf"|\.?(?P<line>\n)(?:- )?)| |(?={BOX})"
     )
 
@@ -121,12 +123,14 @@ def _is_boundary(text: str, end: int) -> bool:
 
 def _is_whole_answer(text: str, end: int, bracket: str) -> bool:
     """Tell the wording in "A. Lupus, because" from the new sentence in "A. Lupus is rare"."""
-    if _SENTENCE_END.match(text, end) or _GIVES_A_REASON.match(text, end):
+    if _ends_sentence(text, end) or _GIVES_A_REASON.match(text, end):
         return True
+    return bool(bracket) and text.startswith(",", end)
+
+
+def _ends_sentence(text: str, end: int) -> bool:
     link = foreign("is").match(text, end + text.startswith(" ", end))
-    return bool(link and _SENTENCE_END.match(text, link.end())) or (
-        bool(bracket) and text.startswith(",", end)
-    )
+    return bool(_SENTENCE_END.match(text, end) or (link and _SENTENCE_END.match(text, link.end())))
 
 
 def _has_own_clause(text: str, end: int) -> bool:
@@ -372,6 +376,8 @@ class Options:
         pick = self._one(text, gap.end())
         if not pick or not pick.value:
             return pick if self.several and gap[0].strip(" .\n-") else None
+        if gap["loose"]:
+            return pick if _ends_sentence(text, pick.end) else None
         if gap["line"]:
             in_order = pick.value > (picks[-1].value or "") and self.by_letter(text, gap.end())
             return pick if in_order and ends_line(text, pick.end) else None

@@ -5,7 +5,7 @@ from itertools import islice
 
 from medgauge.metrics.parsing.choice.options import Options, words_of
 from medgauge.metrics.parsing.languages import pattern
-from medgauge.metrics.parsing.statements import second_thoughts
+from medgauge.metrics.parsing.languages.cues import second_thoughts
 
 _ENTRY = re.compile(r"(?:^| )\(?([A-Z])[.):] ?(.*?)(?= \([A-Z]\)|$)", re.M)
 _LIST = re.compile(

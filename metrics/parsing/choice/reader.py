@@ -23,6 +23,7 @@ from medgauge.metrics.parsing.languages.clauses import (
     has_only,
     in_english_or_chinese,
 )
+from medgauge.metrics.parsing.languages.cues import second_thoughts
 from medgauge.metrics.parsing.reply import Reading, one_punctuation, plain
 from medgauge.metrics.parsing.run_on import own_answer
 from medgauge.metrics.parsing.stance import Stance
@@ -32,7 +33,6 @@ from medgauge.metrics.parsing.statements import (
     declined,
     is_finished,
     nothing,
-    second_thoughts,
     settle,
     stated,
 )

@@ -13,7 +13,7 @@ import yaml
 Kind = Literal[
     "answer", "option", "right", "wrong", "is", "the", "choose", "yes", "no", "not", "or", "and",
     "but", "so", "that", "if", "other", "wait", "question", "terms", "letters", "prefixes",
-    "false_friends",
+    "false_friends", "maybe", "would", "think", "hearsay", "own", "check", "asks", "yet",
 ]  # fmt: skip
 Table = Mapping[Kind, list[str]]
 

@@ -6,7 +6,7 @@ English and Chinese also have a grammar of their own in the rules, so some tests
 import re
 from functools import cache
 
-from medgauge.metrics.parsing.languages import Kind, any_of, pattern, tables, words
+from medgauge.metrics.parsing.languages import UNSPACED, Kind, any_of, pattern, tables, words
 
 _REACH = 240
 _COMMON_ENGLISH = re.compile(r"\b(?:the|with|has|this|it|that|and|likely|would)\b", re.I)
@@ -14,6 +14,7 @@ _ENGLISH_GRAMMAR = re.compile(
     r"\b(?:of|for|from|by|as|at|to|in|will|can|should|here|now|first|fits|works|helps)\b"
     r"|[a-z]{3}(?:(?:ing|ed|ly)\b|s [a-z])|[\u3400-\u9fff]"
 )
+_LONE_LETTER = re.compile("(?<![A-Za-z])[A-Z](?![A-Za-z])")
 _CROSS = re.compile("[✗✘❌]")
 _OTHER_ALPHABET = re.compile(r"[^\W\dA-Za-z_α-ωµ\u3400-\u9fff]")
 
@@ -86,6 +87,46 @@ def calls_wrong(clause: str) -> bool:
         pattern("wrong").search(clause)
         or (pattern("answer", "right").search(clause) and denies(clause))
     )
+
+
+def is_hearsay(sentence: str, after: str) -> bool:
+    """Tell "Many believe" and "Nothing shows" from "I believe", before a statement or after it."""
+    if report := _report(sentence):
+        return bool(pattern("hearsay", "not").search(report))
+    return _is_reported_after(after) and bool(
+        pattern("hearsay").search(clause_before(sentence, len(sentence)) + after)
+    )
+
+
+def is_reported(sentence: str, after: str) -> bool:
+    """Tell whether a statement is given as a thought, which need not be the writer's."""
+    if _is_reported_after(after):
+        return not pattern("choose").search(after)
+    return bool(_report(sentence))
+
+
+def _report(sentence: str) -> str:
+    """Return the clause that reports what follows the sentence, unless the writer thinks it."""
+    verbs = list(pattern("think").finditer(sentence, max(0, len(sentence) - 50)))
+    if not verbs:
+        return ""
+    subject = clause_before(sentence, verbs[-1].start())
+    between = sentence[verbs[-1].end() :].lstrip(", ")
+    if _own().search(subject) or clause_before(between, len(between)) != between:
+        return ""
+    # In "Many think A and the answer is C", the thought has ended.
+    return "" if _LONE_LETTER.search(between) else subject + verbs[-1][0]
+
+
+def _is_reported_after(after: str) -> bool:
+    """Japanese and Korean put the verb last, and write it on to the answer."""
+    verb = pattern("think").search(after, 0, 12)
+    return bool(verb and verb.start() < 5 and re.match(f"[{UNSPACED}]", verb[0]))
+
+
+@cache
+def _own() -> re.Pattern[str]:
+    return re.compile(rf"{pattern('own').pattern} ?\Z")
 
 
 def has_only(clause: str, *kinds: Kind) -> bool:

@@ -17,6 +17,8 @@ def agrees(claim: Sequence[str], expected: Expected) -> bool:
     found = [_fitting(item, expected) for item in said]
     if not wanted or not all(found) or _drops_negation(claim, expected):
         return False
+    if _has_another_preposition(claim, expected):
+        return False
     # An item that fits two entries equally well, as "lobe" might, stands for neither.
     places = [places[0] for places in found if len(places) == 1]
     places = list(dict.fromkeys(places))
@@ -36,6 +38,8 @@ def fault_of(claim: Sequence[str], expected: Expected) -> str | None:
     if missing:
         is_part = bool(said) and len(fitting) == len(said)
         return "incomplete" if is_part else _other_answer(terms, missing, expected)
+    if _has_another_preposition(claim, expected):
+        return None
     if any(_is_reversed(item, expected) for item in said) or len(fitting) == len(said):
         return "reversed"
     if fitting and _offers_a_choice(said):
@@ -268,6 +272,27 @@ def _drops_negation(claim: Sequence[str], expected: Expected) -> bool:
     """As "The spleen is visible" does, in reply to "Which organ is not visible?"."""
     denied = {after for term, after in expected.pairs if term == "not"} - expected.terms
     return "not" not in claim and not denied.isdisjoint(claim)
+
+
+def _has_another_preposition(claim: Sequence[str], expected: Expected) -> bool:
+    """As "increased to 50%" has, where the gold is "increased by 50%"."""
+    # "Where does it drain to?" lends its last word to the gold.
+    lent = [term for term in expected.question if term != "?"][-1:]
+    wanted, said = set(pairwise([*lent, *expected.gold])), set(pairwise(claim))
+    return any(
+        noun == same and frozenset([ours, theirs]) in expected.vocabulary.prepositions
+        for ours, noun in wanted - said
+        for theirs, same in said - wanted
+    )
+
+
+def answers_the_opposite(said: Sequence[str], expected: Expected) -> bool:
+    """As "The left kidney is present" does, in reply to "Which kidney is missing?"."""
+    words = expected.vocabulary
+    asked = words.asks_for_absence.intersection(expected.question) - expected.terms
+    affirmed = words.affirming.intersection(said).difference(expected.gold)
+    # "Is it normal or enlarged?" only offers the word.
+    return bool(asked - expected.options and asked.isdisjoint(said) and affirmed)
 
 
 def _offers_a_choice(items: Sequence[Item]) -> bool:

@@ -11,7 +11,7 @@ import regex
 from medgauge.metrics.answers import normalise, read_yes_no
 from medgauge.metrics.parsing.languages import yes_or_no_word
 from medgauge.metrics.parsing.reply import fold
-from medgauge.metrics.scoring.open_answers.claims import agrees, fault_of
+from medgauge.metrics.scoring.open_answers.claims import agrees, answers_the_opposite, fault_of
 from medgauge.metrics.scoring.open_answers.expected import Expected
 from medgauge.metrics.scoring.open_answers.quantities import NUMBER_LANGUAGES, in_digits
 from medgauge.metrics.scoring.open_answers.sentences import claim_and_rest, only_explains
@@ -67,7 +67,8 @@ def _by_terms(answer: str, gold: str, question: str, numbers_in: str) -> Match:
         return UNDECIDED
     claim, rest = claim_and_rest(said, expected)
     if agrees(claim, expected):
-        return Match(True, "same_words") if only_explains(rest, claim, expected) else UNDECIDED
+        stands = only_explains(rest, claim, expected) and not answers_the_opposite(said, expected)
+        return Match(True, "same_words") if stands else UNDECIDED
     fault = fault_of(claim, expected)
     # A reply that names the gold only later may have corrected itself.
     later = {term for sentence in rest for term in sentence}

@@ -9,6 +9,8 @@ from medgauge.metrics.scoring.open_answers.terms import COMMA, STOP
 
 Sentence = list[str]
 
+_ADJECTIVE_ENDINGS = ("ed", "ing", "al", "ic", "ous", "ive", "nt", "ble", "ar", "ary", "common")
+
 
 def claim_and_rest(said: Sequence[str], expected: Expected) -> tuple[Sentence, list[Sentence]]:
     """The claim runs to where the gold has been named and an explanation begins.
@@ -40,6 +42,8 @@ def only_explains(rest: Sequence[Sentence], claim: Sentence, expected: Expected)
         if number and _is_a_courtesy(sentence, expected):
             continue
         if against.intersection(sentence) or _names_another(sentence, expected):
+            return False
+        if _renames(sentence, named, expected) or _gives_an_order(sentence, expected):
             return False
         if number and not _goes_on_about(sentence, named, expected):
             return False
@@ -131,6 +135,28 @@ def _names_another(sentence: Sentence, expected: Expected) -> bool:
         if expected.same_kind.intersection(content) and (len(content) <= 2 or item.joiner):
             return True
     return False
+
+
+def _renames(sentence: Sentence, named: set[str], expected: Expected) -> bool:
+    """Tell "It is sarcoidosis" from "It is enlarged" and "It is an infection of the lung"."""
+    words = [term for term in sentence if term != COMMA]
+    if words[:1] not in (["it"], ["this"], ["that"], ["which"]) or words[1:2] != ["is"]:
+        return False
+    content = expected.content(words[2:])
+    if not 0 < len(content) <= 2 or named.union(expected.question).issuperset(content):
+        return False
+    known = expected.vocabulary.opposites.keys() | expected.vocabulary.subjects
+    return content[-1] not in known and not content[-1].endswith(_ADJECTIVE_ENDINGS)
+
+
+def _gives_an_order(sentence: Sentence, expected: Expected) -> bool:
+    """What "must be" done with the answer may be to give it up, in any of many words."""
+    return any(
+        modal in ("must", "should", "need", "needs", "has", "ought")
+        and sentence[place + 1 : place + 3].count("is") == 1
+        and bool(expected.content(sentence[sentence.index("is", place) + 1 :][:1]))
+        for place, modal in enumerate(sentence)
+    )
 
 
 def _goes_on_about(sentence: Sentence, named: set[str], expected: Expected) -> bool:

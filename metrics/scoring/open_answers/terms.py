@@ -26,6 +26,7 @@ _BREAK = regex.compile(
 _LIST_MARK = regex.compile(r"(?:(?<=\n)|\A(?=.*\n))(?:[-•]|\d\d?[.)]) ")
 _LIST_START = regex.compile(r":[\s•]++")
 _ABBREVIATION = regex.compile(r" ?\((\p{Lu}{2,6})s?\)")
+_ENDS_IN_CAPITAL_S = regex.compile(r"\b\p{Lu}{2,3}S\b")
 _ASIDE = regex.compile(r" ?\((?:see|e\.g\.|i\.e\.|cf\.)[ ,][^()]*+\)", regex.I)
 _VOWEL_POINT = regex.compile(r"[\u05b0-\u05bd\u05c1\u05c2\u05c7\u064b-\u0652]")
 _BRITISH = regex.compile(r"(?<=\A|\w)[ao](?=e\w{3})|(?<=\w{3}o)u(?=rs?\Z)")
@@ -34,7 +35,7 @@ _STEM, _ENDING = 5, 3
 _PLURAL_ENDINGS = [
     (regex.compile(rf"(?<={stem}){plural}\Z"), singular)
     for stem, plural, singular in [
-        (r"\w\w[^s\W]|ct|mr", "s", ""),
+        (r"\w\w[^s\W]|ct", "s", ""),
         (r"\w(?:s|x|z|ch|sh|o)|\w{4}[lnrd]", "es", ""),
         (r"\w\w", "ies", "y"),
         (r"\w\w", "ves", "f"),
@@ -68,9 +69,14 @@ def as_terms(
     words = [_words(in_english(text, language)) for text in texts]
     unit = asked_unit(words[2])
     known = {word for each in words for word in each}
+    # ALS is no plural of AL, as ASDs is of ASD.
+    whole = {word.lower() for word in _ENDS_IN_CAPITAL_S.findall(f"{answer} {gold}")}
     said, wanted, asked = (
         _in_phrases(
-            [_singular(word, known) for word in _joined(with_quantities(each, unit), known)]
+            [
+                word if word in whole else _singular(word, known)
+                for word in _joined(with_quantities(each, unit), known)
+            ]
         )
         for each in words
     )

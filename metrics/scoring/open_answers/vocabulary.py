@@ -33,6 +33,9 @@ class Vocabulary:
     second_thoughts: Terms
     dismissals: Terms
     asks_for_order: Terms
+    asks_for_absence: Terms
+    affirming: Terms
+    prepositions: frozenset[Terms]
 
     def opposites_of(self, terms: Iterable[str]) -> set[str]:
         return {other for term in terms for other in self.opposites.get(term, ())}
@@ -53,6 +56,8 @@ _LISTS = (
     "second_thoughts",
     "dismissals",
     "asks_for_order",
+    "asks_for_absence",
+    "affirming",
 )
 
 
@@ -78,6 +83,7 @@ def vocabulary() -> Vocabulary:
             for term in frozenset().union(*groups)
         },
         kinds=kinds,
+        prepositions=frozenset(map(frozenset, data["prepositions"])),
         **lists,
     )
 

@@ -39,6 +39,7 @@ synonyms:
   angiogram: [angiography]
   t1: [t1 weighted, t1w, t1wi, t1加权]
   t2: [t2 weighted, t2w, t2wi, t2加权]
+  t2star: [t2 star, t2 star weighted, t2 star w, t2 star wi]
   flair: [fluid attenuated inversion recovery]
   dwi: [diffusion weighted, diffusion weighted imaging]
   axial: [transverse, transaxial, 横断面, 横断位, 横截面, 轴位, 轴向]
@@ -124,7 +125,8 @@ synonyms:
   appear: [look like, looks like, seem like, seems like]
   so: [sure, certainly, of course, okay, ok, in my opinion, in my view, in summary, in conclusion,
        in short, of 2, looking at, after reviewing, on review, upon review,
-       upon examination, in question, in nature, of choice, does so, 因此, 所以]
+       upon examination, in question, in nature, does so, 因此, 所以]
+  preferred: [of choice]
   correct: [that is right, thats right, you are right, youre right, all right]
   former: [used to be]
   produce: [produces, produced, producing, make, makes, made]
@@ -140,6 +142,8 @@ synonyms:
   may be: [might, could, may have, may represent, may indicate, can also, maybe, perhaps, possibly,
            可能, 也许]
   however: [but, although, though, 但, 但是, 不过, 然而]
+  actually: [in fact, in reality, in truth, really, turns out, turned out, proves to be,
+             proved to be, 其实, 实际上]
   also: [additionally, in addition, as well, too, another, besides, furthermore, 另外, 此外, 还, 也]
   ruled out: [rule out, excluded, unlikely, less likely, 排除]
 
@@ -207,7 +211,7 @@ opposites:
 # Answers of one kind. To name another of the same kind is to give another answer.
 kinds:
   modality: [ct, mri, xray, ultrasound, pet, mammogram, angiogram]
-  sequence: [t1, t2, flair, dwi]
+  sequence: [t1, t2, t2star, flair, dwi]
   plane: [axial, coronal, sagittal]
   projection: [pa, ap]
   region: [head, neck, chest, abdomen, pelvis]
@@ -233,7 +237,24 @@ dismissals: [normal, unremarkable, intact, clear, spared, preserved, fine, negat
   avoided, contraindicated, ineffective, unaffected, unrelated, missing, lacking, removed, other,
   opposite, contralateral, next, nearby, adjacent, previous, former, rare, rarely, last, worst, mimic,
   distractor, decoy, trap, exception, nothing, nobody, each, per, twice,
-  more, less, 2nd, 3rd, second]
+  more, less, 2nd, 3rd, second, stop, stopped, discontinue, discontinued, withhold, withheld,
+  withdrawn, ceased, replaced, unsafe, harmful, useless, unnecessary, inappropriate, unsuitable,
+  outdated, obsolete, refuted, disproved, misdiagnosis, 停用, 禁用]
+
+# In a question, these ask for what is not there, not diseased or not to be used.
+asks_for_absence: [not, missing, absent, lacking, removed, resected, normal, unremarkable, intact,
+  spared, preserved, unaffected, uninvolved, contraindicated, avoid, avoided, stopped, discontinued,
+  withheld, ineffective, inappropriate, ruled out, except, least, 缺失, 切除, 禁用]
+# An answer to such a question says the opposite with one of these.
+affirming: [shows, showing, seen, visible, present, noted, observed, identified, found, has, have,
+  presence, evidence, sign, evident, apparent, visualized, visualised, pictured, involve, involved,
+  involving, affect, affected, affecting, confined, indicated, recommended, preferred, appropriate,
+  best, give, given, administer, administered, used, taken, treatment, therapy, lesion, mass, tumor,
+  nodule, opacity, abnormal, pathology, disease, disorder, problem, injury, fracture, damage]
+
+# Before the same word, the two of a pair say different things: "to the heart", "from the heart".
+prepositions: [[to, from], [to, by], [to, in], [to, for], [from, by], [from, in], [for, in],
+  [for, within], [for, at]]
 
 # In a question, these ask for a list in its order.
 asks_for_order: [order, ordered, rank, arrange, respectively, step, 顺序, 依次, 分别, 排序]
