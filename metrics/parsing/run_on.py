@@ -38,7 +38,8 @@ def _heading() -> re.Pattern[str]:
         rf"""
           \n [#*\ ]{{0,8}}+
           (?: {question} \ ?\d{{0,3}} [*\ ]{{0,3}} [:：.]
-            | (?: {question} \ ?{later} | {numbered} ) (?= \**+ (?: [\n\u3000)）、:：] | \ [^a-z] ) )
+            | (?: {question} \ ?{later} | {numbered} )
+              (?= \**+ (?: [\n\u3000)）、:：] | \ [^a-z] ) )
             | (?i: (?:human|user|instruction|用户)\**[:：\n] | assistant\n
                  | the\ following\ (?:are|is\ a)\ multiple ) )
         | [.。]\ ? (?= (?:{question}|Human|USER) \ ?\d{{0,3}} [:：] [^\n]{{0,500}} [?？] )

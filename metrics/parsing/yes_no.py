@@ -4,10 +4,11 @@ import re
 from functools import cache, partial
 
 from medgauge.metrics.parsing.compare import HAN, normalise
-from medgauge.metrics.parsing.languages.clauses import foreign
+from medgauge.metrics.parsing.languages.clauses import foreign, is_hearsay
 from medgauge.metrics.parsing.languages.cues import alternative, second_thoughts
 from medgauge.metrics.parsing.reply import Reading, fold, one_punctuation, plain
 from medgauge.metrics.parsing.run_on import own_answer
+from medgauge.metrics.parsing.stance import lead_up
 from medgauge.metrics.parsing.statements import (
     ADVERBS,
     CLOSERS,
@@ -148,7 +149,11 @@ def _opening(question: str, text: str, cut_off: bool) -> Statement | None:
 
 def _closing(question: str, text: str) -> Statement | None:
     """Read a yes or no that starts one of the last sentences, if none of them says otherwise."""
-    starts = [found.end() for found in _conclusion().finditer(text, max(0, len(text) - 600))]
+    starts = [
+        found.end()
+        for found in _conclusion().finditer(text, max(0, len(text) - 600))
+        if not is_hearsay(lead_up(text, found.end()), "")
+    ]
     if len(text) <= 600 and (doubt := second_thoughts(text)) and not doubt.start():
         starts.insert(0, doubt.end() + text.startswith(",", doubt.end()))  # "Actually, no."
     picks = [

@@ -5,7 +5,7 @@ from itertools import islice
 
 from medgauge.metrics.parsing.choice.mentions import is_in_a_name, turns_down
 from medgauge.metrics.parsing.choice.options import ARTICLES, Options, ends_line, skip, words_of
-from medgauge.metrics.parsing.languages.clauses import clause_before, foreign
+from medgauge.metrics.parsing.languages.clauses import clause_after, clause_before, foreign
 from medgauge.metrics.parsing.stance import Stance, lead_up, stance
 from medgauge.metrics.parsing.statements import ADVERBS, Pick, Statement, both_ends, is_finished
 
@@ -186,6 +186,11 @@ def _best_is(text: str, options: Options, cut_off: bool) -> list[Statement]:
         before = lead_up(text, cue.start())
         denied = _negations(_CONTRAST.split(before)[-1].rpartition(",")[2])
         if denied or stance(before) <= Stance.TENTATIVE:
+            continue
+        # In "选B是错的", the choice is only the subject of the sentence.
+        if cue[0].startswith("选") and foreign("wrong").search(
+            clause_after(text, pick.end, pick.end + 10)
+        ):
             continue
         meant = stance(before, text[cue.start() : place], text[pick.end : pick.end + 40])
         if meant and (not cut_off or is_finished(text, pick.end)):

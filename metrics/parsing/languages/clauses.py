@@ -115,7 +115,11 @@ def _report(sentence: str) -> str:
     if _own().search(subject) or clause_before(between, len(between)) != between:
         return ""
     # In "Many think A and the answer is C", the thought has ended.
-    return "" if _LONE_LETTER.search(between) else subject + verbs[-1][0]
+    if _LONE_LETTER.search(between):
+        return ""
+    # The subject may also follow its verb, as it does in Arabic.
+    following = between.split()[:1] if sentence.startswith(" ", verbs[-1].end()) else []
+    return " ".join([subject + verbs[-1][0], *following])
 
 
 def _is_reported_after(after: str) -> bool:
