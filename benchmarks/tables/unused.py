@@ -5,8 +5,9 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 
-from medgauge.benchmarks.tables.cells import is_blank, plain_text, texts_in, unpacked
+from medgauge.benchmarks.tables.cells import is_blank, key_of, plain_text, texts_in, unpacked
 from medgauge.benchmarks.tables.columns import LIKE_IMAGE, Columns
 from medgauge.benchmarks.tables.items import Item, ItemReader
 from medgauge.utils.errors import DataError
@@ -37,6 +38,8 @@ PHRASE_WORDS = 5
 MOST = 0.8
 AMBIGUOUS_SHARE = 0.1
 SAMPLE_ROWS = 100
+MANY_BLANK = 0.2
+"""A few rows with no image are usual, as questions of text alone."""
 BLANK_IN_SOME = (
     "%s: %r is blank in %d of %d rows, which take nothing from the rows above. A cell that was "
     "merged keeps its value only in its first row once it is saved as CSV."
@@ -233,6 +236,18 @@ def _mention_images(columns: Columns, rows: Sequence[Row]) -> None:
     elif sent and not pasted and all(map(is_blank, cells)):
         log.warning(Shareable(f"{file}: the column of images is empty, so the model gets none."))
     elif sent and not pasted and not columns.is_chat:
-        blank = sum(all(is_blank(columns.value(x, k)) for k in columns.image_keys) for x in rows)
-        if blank:
-            log.warning(BLANK_IN_SOME, file, sent[0], blank, len(rows))
+        blank = [all(is_blank(columns.value(x, k)) for k in columns.image_keys) for x in rows]
+        if sum(blank) >= MANY_BLANK * len(rows) or _case_loses_its_image(columns, rows, blank):
+            log.warning(BLANK_IN_SOME, file, sent[0], sum(blank), len(rows))
+
+
+def _case_loses_its_image(columns: Columns, rows: Sequence[Row], blank: Sequence[bool]) -> bool:
+    """Whether a row with no image goes on with the case of a row that has one."""
+    keys = [columns.key("group"), *map(key_of, columns.like(LIKE_GROUP)), *columns.fields]
+    return any(
+        plain_text(columns.value(row, key)) in ("", case)
+        for (above, was_blank), (row, has_none) in pairwise(zip(rows, blank, strict=True))
+        if has_none and not was_blank
+        for key in filter(None, keys)
+        if (case := plain_text(columns.value(above, key)))
+    )

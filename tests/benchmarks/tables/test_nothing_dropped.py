@@ -72,3 +72,13 @@ def test_an_image_in_only_the_first_row_of_a_case_is_mentioned(load, caplog, tmp
     (tmp_path / "p.png").write_bytes(picture(3))
     load("question,image,answer\nWhich bone?,p.png,radius\nWhich side?,,left\n")
     assert "'image' is blank in 1 of 2 rows" in caplog.text
+
+
+@pytest.mark.parametrize(("case", "is_mentioned"), [(8, True), (9, False)])
+def test_one_row_with_no_image_is_mentioned_if_its_case_has_one(
+    load, caplog, tmp_path, case, is_mentioned
+):
+    (tmp_path / "p.png").write_bytes(picture(3))
+    rows = "".join(f"{n},Which is {n}?,p.png,radius\n" for n in range(9))
+    load(f"group,question,image,answer\n{rows}{case},Which side?,,left\n")
+    assert ("'image' is blank in 1 of 10 rows" in caplog.text) == is_mentioned
