@@ -14,7 +14,7 @@ from tests.support import EVAL, ROOT, SMOL_LM, flags, read, write_questions
 from tests.support.scripted_server import completion, refusal
 from tests.support.tex import compiled
 
-SAYS = 'def load(model_path):\n    pass\n\ndef generate(request):\n    return "A"\n'
+SAYS = 'def load(model_path):\n    pass\n\ndef generate(request, loaded):\n    return "A"\n'
 
 
 @pytest.fixture
