@@ -8,7 +8,7 @@ from medgauge.results.types import Result
 from medgauge.utils.io.files import write_bytes
 from medgauge.utils.types import Record
 
-TEXTS = ("id", "group", "status", "answer", "prediction", "response", "content_hash")
+TEXTS = ("id", "group", "status", "answer", "prediction", "content_hash")
 ROWS_AT_ONCE = 5000
 
 
@@ -22,7 +22,7 @@ def write_items(file: Path, results: Sequence[tuple[str, Result]]) -> None:
     tags = sorted({key for row in rows for key in row["tags"]})
     schema = pa.schema(
         [
-            *((name, pa.string()) for name in ("run", "benchmark", *TEXTS)),
+            *((name, pa.string()) for name in ("run", "benchmark", *TEXTS, "response")),
             *((name, pa.int64()) for name in ("repeat", "prompt_tokens", "completion_tokens")),
             ("correct", pa.bool_()),
             ("confidence", pa.float64()),
@@ -33,9 +33,13 @@ def write_items(file: Path, results: Sequence[tuple[str, Result]]) -> None:
     content = pa.BufferOutputStream()
     with pq.ParquetWriter(content, schema) as writer:
         for run, result in results:
-            whole = result.rows.each_whole()
-            while batch := list(islice(whole, ROWS_AT_ONCE)):
-                columns = {"run": [run] * len(batch), "benchmark": [result.name] * len(batch)}
+            records, responses = iter(result.records), result.rows.responses()
+            while batch := list(islice(records, ROWS_AT_ONCE)):
+                columns: dict[str, Sequence[object]] = {
+                    "run": [run] * len(batch),
+                    "benchmark": [result.name] * len(batch),
+                    "response": list(map(_text, islice(responses, len(batch)))),
+                }
                 writer.write_table(pa.table(columns | _columns(batch, scores, tags), schema))
     write_bytes(file, [content.getvalue()])
 

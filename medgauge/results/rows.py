@@ -10,6 +10,7 @@ from medgauge.utils.io.spool import Spool
 from medgauge.utils.types import Record
 from medgauge.utils.types.records import BULKY
 
+SHORT_REPLY = 100
 Pool = dict[object, object]
 """The values that the rows of several runs have in common, each by itself or by its items."""
 
@@ -23,7 +24,7 @@ class Rows:
     def __init__(
         self, records: Iterable[Record] = (), *, brief: bool = False, pool: Pool | None = None
     ) -> None:
-        """Brief rows with a `pool` keep their prompts, and share values. Do not change them."""
+        """Brief rows with a `pool` keep prompts and short replies, and share equal values."""
         self.records: list[Record] = []
         self.has_views = False
         self._pool = pool
@@ -45,6 +46,8 @@ class Rows:
             kept = {sys.intern(key): value for key, value in record.items() if key not in BULKY}
             if self._pool is not None:
                 kept["prompt"] = record["prompt"]
+                if len(record["response"] or "") <= SHORT_REPLY:
+                    kept["response"] = record["response"]
                 _share(kept, self._pool)
             record = cast(Record, kept)
         self.records.append(record)
@@ -54,6 +57,10 @@ class Rows:
             return self.records[index]
         stored: Record = json.loads(self._spool.get(self._places[index]))
         return stored
+
+    def responses(self) -> Iterator[str | None]:
+        for index, record in enumerate(self.records):
+            yield (record if "response" in record else self.whole(index))["response"]
 
     def each_whole(self) -> Iterator[Record]:
         return map(self.whole, range(len(self.records)))

@@ -32,6 +32,7 @@ def read_runs(folders: Sequence[Path]) -> dict[str, Run]:
             same[0].update(run)
         else:
             found.append((home, run))
+    pool.clear()
     if len(found) < 2:
         raise SettingsError("compare needs two runs or more: compare RUN RUN... --output_path DIR.")
     names = distinct_names([home for home, _ in found])
