@@ -19,4 +19,5 @@ COMMANDS = {
     "import": Command("importing", "score outputs that another program saved, with no model"),
     "compare": Command("compare", "compare runs item by item"),
     "audit": Command("audit", "test a judge on a benchmark's own items"),
+    "review": Command("review", "have a person mark judged rows, and correct the score"),
 }

@@ -8,6 +8,7 @@ from typing import NotRequired, TypedDict
 from medgauge.metrics.scores import Score
 from medgauge.metrics.stats.gaps import SubgroupGap
 from medgauge.metrics.stats.paired import Gap
+from medgauge.metrics.stats.prediction_powered import Corrected
 from medgauge.metrics.stats.summary import Summary
 from medgauge.models.base import Identity
 from medgauge.models.custom import given
@@ -37,6 +38,30 @@ class StressEffect(Gap):
     sentence: str
 
 
+class Review(TypedDict):
+    """A person's verdicts on `n` of the `judged` rows, against the judge's."""
+
+    n: int
+    judged: int
+    agreement: float
+    kappa: float | None
+    false_accepts: int
+    false_rejects: int
+    corrected: Corrected
+    is_random: bool
+    """Whether the marked rows are those that were drawn, with none passed over."""
+
+
+def review_in_words(review: Review) -> str:
+    kappa = "undefined" if review["kappa"] is None else f"{review['kappa']:.2f}"
+    drawn = "a blind random sample" if review["is_random"] else "no random sample"
+    return (
+        f"a person marked {review['n']:,} of the {review['judged']:,} judged rows ({drawn}) and "
+        f"agreed with the judge on {review['agreement']:.0%} (kappa {kappa}), which by "
+        "prediction-powered inference gives {value:.3f} ({low:.3f} to {high:.3f})"
+    ).format(**review["corrected"])
+
+
 class Metrics(Summary):
     partial: bool
     headline_caveat: NotRequired[str | None]
@@ -48,6 +73,7 @@ class Metrics(Summary):
     gaps: NotRequired[dict[str, SubgroupGap]]
     judge: NotRequired[str]
     stress: NotRequired[StressEffect]
+    review: NotRequired[Review]
 
 
 class DataInfo(TypedDict):

@@ -5,7 +5,9 @@ import shutil
 import tempfile
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from medgauge.results import format_1
 from medgauge.results.layout import (
@@ -23,7 +25,7 @@ from medgauge.results.layout import (
 from medgauge.results.reading import read_object
 from medgauge.results.restriction import Restriction, restriction_of
 from medgauge.results.sharing import messages_of
-from medgauge.results.types import Result
+from medgauge.results.types import Result, Review
 from medgauge.utils.errors import RunStopped, SettingsError
 from medgauge.utils.io.files import write_as_json_list, write_json, write_json_list, write_text
 
@@ -63,9 +65,10 @@ def save(result: Result, *, unless_fuller: bool = False) -> Path | None:
     with writing_in(folder), FileLock(output / LOCK):
         if unless_fuller and _holds_more_rows(result):
             return None
+        replaces = _holds_other_results(result)
         # Nothing that is there is touched until every new file is on the disk.
-        with _drafted(result) as draft:
-            moved = _move_aside(folder, _inputs(result)) if _holds_other_results(result) else None
+        with _drafted(result if replaces else _with_its_review(result)) as draft:
+            moved = _move_aside(folder, _inputs(result)) if replaces else None
             # metrics.json goes first and comes back last, so it never stands beside other rows.
             (folder / METRICS).unlink(missing_ok=True)
             files = [file.relative_to(draft) for file in draft.rglob("*") if file.is_file()]
@@ -74,6 +77,22 @@ def save(result: Result, *, unless_fuller: bool = False) -> Path | None:
                 (draft / file).replace(folder / file)
         _write_total(output)
     return moved
+
+
+def _with_its_review(result: Result) -> Result:
+    """A person's work stays for as long as the scores that it corrects."""
+    old = read_object(result.folder / METRICS)
+    if "review" not in old or old.get("scores") != result.metrics["scores"]:
+        return result
+    return replace(result, metrics={**result.metrics, "review": cast(Review, old["review"])})
+
+
+def save_review(folder: Path, review: Review) -> None:
+    from filelock import FileLock
+
+    with writing_in(folder), FileLock(folder.parent / LOCK):
+        write_json(folder / METRICS, read_object(folder / METRICS) | {"review": review})
+        _write_total(folder.parent)
 
 
 def keep_restricted(output: Path, restriction: Restriction) -> bool:

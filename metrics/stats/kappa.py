@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from medgauge.metrics.scores import FromTotals
@@ -27,6 +28,14 @@ def _kappa(totals: Array) -> Array:
     by_chance = (both + first) * (first + neither) + (both + second) * (second + neither)
     kappa: Array = 2 * (both * neither - first * second) / by_chance
     return kappa
+
+
+def kappa_of(verdicts: Sequence[tuple[bool, bool]]) -> float | None:
+    import numpy as np
+
+    with np.errstate(invalid="ignore"):
+        (value,) = _kappa(np.array([[verdicts.count(cell) for cell in CELLS.values()]], float))
+    return None if np.isnan(value) else float(value)
 
 
 KAPPA = FromTotals(_cell, _kappa, bounds=(-1.0, 1.0))

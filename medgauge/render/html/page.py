@@ -22,7 +22,7 @@ from medgauge.results.identity import by_model
 from medgauge.results.layout import MACRO_AVERAGE
 from medgauge.results.rows import Rows
 from medgauge.results.sharing import shareable, shareable_section
-from medgauge.results.types import Metrics, Result
+from medgauge.results.types import Metrics, Result, review_in_words
 from medgauge.utils.types.views import Table
 
 NOT_COMPARED: Section = {"runs": {}}
@@ -209,7 +209,10 @@ def _said(results: Mapping[str, Result], key: Literal["notes", "warnings"]) -> d
     """Each message once, with the runs that it is about unless that is all of them."""
     runs: dict[str, list[str]] = defaultdict(list)
     for run, result in results.items():
-        for message in dict.fromkeys(result.metrics[key]):
+        messages = [*result.metrics[key]]
+        if key == "notes" and "review" in result.metrics:
+            messages.append(f"To check the judge, {review_in_words(result.metrics['review'])}.")
+        for message in dict.fromkeys(messages):
             runs[message].append(run)
     return {text: ", ".join(who) if len(who) < len(results) else "" for text, who in runs.items()}
 

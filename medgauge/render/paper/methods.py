@@ -8,7 +8,7 @@ from medgauge.models.base import Identity
 from medgauge.render.paper.tables import caveat
 from medgauge.results.comparison import Sections
 from medgauge.results.layout import MACRO_AVERAGE
-from medgauge.results.types import Result, RunInfo, made_elsewhere
+from medgauge.results.types import Result, RunInfo, made_elsewhere, review_in_words
 
 INTERVALS = (
     "Replies that state no answer, hit the token limit before answering or were refused count as "
@@ -161,6 +161,7 @@ def _facts(result: Result) -> list[str]:
     facts += [f"the {role} played by {_sampled(who)}" for role, who in run["roles"].items()]
     if judge := run["judge"]:
         facts.append(f"judged by {_sampled(judge)}")
+        facts += [review_in_words(metrics["review"])] if "review" in metrics else []
     elif "undecided" in metrics:
         facts.append("free text scored by exact match and rules for equivalent wording")
     elif "judge" in metrics:

@@ -1,0 +1,1 @@
+"""A person's verdicts on a sample of the rows that a judge marked."""
