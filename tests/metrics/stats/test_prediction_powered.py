@@ -14,6 +14,7 @@ def score_of(verdicts):
     return {"value": verdicts.mean(), "low": low, "high": high, "n": len(verdicts)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rows", "truth", "false_accepts", "false_rejects"),
     [(1000, 0.6, 0.2, 0), (450, 0.3, 0.2, 0), (2000, 0.85, 0.2, 0.05), (1000, 0.5, 0.01, 0.01)],
@@ -29,7 +30,6 @@ def test_it_covers_the_truth_and_beats_the_marked_rows(rows, truth, false_accept
         covered += found["low"] <= truth <= found["high"]
         ours += found["high"] - found["low"]
         alone += np.ptp(wilson(right[:MARKED].mean(), MARKED))
-    print("COVER", covered / TRIALS, ours / alone)
     assert (covered >= 0.93 * TRIALS, ours < alone) == (True, True), (covered, ours / alone)
 
 
