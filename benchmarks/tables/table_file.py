@@ -4,6 +4,7 @@ import logging
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Self
 
 from pydantic import Field
 
@@ -11,6 +12,7 @@ from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.own_file import OwnFile
 from medgauge.benchmarks.tables.cells import is_blank, text_of
 from medgauge.benchmarks.tables.columns import Columns, Wanted
+from medgauge.benchmarks.tables.given_rows import GivenRows
 from medgauge.benchmarks.tables.items import Item
 from medgauge.benchmarks.tables.layouts import image_folder, share_images, unnested
 from medgauge.benchmarks.tables.pictures import spooled
@@ -59,6 +61,12 @@ class TableFile(OwnFile):
         """By the kinds' options, as the user gave them."""
         return str(given.get("kind")).lower() in cls.kinds
 
+    @classmethod
+    def of_rows(cls, source: GivenRows, options: Options) -> Self:
+        table = cls(source.path, options)
+        table.source = source
+        return table
+
     def wanted(self) -> Wanted:
         return Wanted(self.options.columns, self.options.question)
 
@@ -87,11 +95,17 @@ class TableFile(OwnFile):
         suffix, spool = format_of(self.path), Spool()
         if self.options.sheet and suffix != ".xlsx":
             log.warning("%s is no workbook, so --sheet does not apply to it.", self.path.name)
-        for row in read_rows(self.path, sheet=self.options.sheet, is_header=wanted.is_header):
+        for row in self._read(wanted):
             if suffix == ".parquet":
                 row.update({column: spooled(cell, spool) for column, cell in row.items()})
             if not all(map(is_blank, row.values())):
                 yield row
+
+    def _read(self, wanted: Wanted) -> Iterator[Row]:
+        if isinstance(self.source, GivenRows):
+            records = enumerate(self.source.records(), 1)
+            return (Row(record, Path(self.name), number) for number, record in records)
+        return read_rows(self.path, sheet=self.options.sheet, is_header=wanted.is_header)
 
     def cell(self, row: Row, role: str) -> object:
         return self.survey.columns.cell(row, role)

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.cli import terminal
 from medgauge.cli.flags import Parser
+from medgauge.config.suites import suite_named, suite_names
 from medgauge.models.custom.file import dropped_in, family_for
 from medgauge.models.families import families
 from medgauge.planning.discovery import catalogue
 
 
 def parser() -> Parser:
-    return Parser("list", "Names the benchmarks and the model families.")
+    return Parser("list", "Names the benchmarks, the model families and the suites.")
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -25,6 +26,8 @@ def main(arguments: Sequence[str]) -> int:
         ["Family", "Also called", "Engines", "Tested with"],
         ([f.name, ", ".join(f.aliases), ", ".join(f.engines), f.tested] for f in models),
     )
+    suites = ([name, suite_named(name).description] for name in suite_names())
+    terminal.show_table(["Suite", "Runs"], suites)
     for problem in known.broken.values():
         terminal.say(problem, "yellow")
     return 0

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from medgauge.config.in_memory import NamedTable, entries_of
 from medgauge.config.problems import problem, refusal
 from medgauge.config.settings import Settings, setting_name
 from medgauge.config.suites import suite_named
@@ -30,6 +31,8 @@ def read_settings(given: Mapping[str, object]) -> Settings:
         values = suite_named(str(suite)).settings | values
     if "roles" in values:
         values["roles"] = _roles(values["roles"], values.get("judge_api_key"))
+    if entries := entries_of(values.get("eval_datasets")):
+        values["eval_datasets"] = entries
     try:
         settings = Settings.model_validate(values)
     except ValidationError as error:
@@ -38,7 +41,12 @@ def read_settings(given: Mapping[str, object]) -> Settings:
         problems = _conflicts(settings)
     if problems:
         raise refusal(problems)
-    return settings
+    if not entries:
+        return settings
+    # Validation has made plain text of the tables' names.
+    names = zip(entries, settings.eval_datasets, strict=True)
+    kept = tuple(entry if isinstance(entry, NamedTable) else name for entry, name in names)
+    return settings.model_copy(update={"eval_datasets": kept})
 
 
 def config_of(given: Mapping[str, object]) -> dict[str, object]:
@@ -48,7 +56,10 @@ def config_of(given: Mapping[str, object]) -> dict[str, object]:
 def tidy(values: Mapping[str, object]) -> dict[str, object]:
     """MedEvalKit's scripts pass "" and "None" for a setting that is not set."""
     trimmed = {setting_name(k): v.strip() if isinstance(v, str) else v for k, v in values.items()}
-    return {key: value for key, value in trimmed.items() if value not in (None, "", "None")}
+    unset = {
+        key for key, v in trimmed.items() if v is None or (isinstance(v, str) and v in ("", "None"))
+    }
+    return {key: value for key, value in trimmed.items() if key not in unset}
 
 
 def _roles(given: object, judge_key: object) -> dict[str, object]:

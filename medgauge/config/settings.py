@@ -67,6 +67,10 @@ JudgeType = Annotated[
 ]
 
 
+def _lower_names(value: object) -> object:
+    return value.lower().replace(",", " ").split() if isinstance(value, str) else value
+
+
 class _Group(BaseModel):
     model_config = ConfigDict(
         frozen=True,
@@ -83,8 +87,8 @@ class Data(_Group):
     """Data and output"""
 
     eval_datasets: Names = ()
-    """The benchmarks to run: each a name, a Name:variant, or the path of your own table, loader or
-    PDF deck. Required, unless --suite names them."""
+    """The benchmarks to run: each a name, a Name:variant, hf:org/name for any set on the hub, or
+    the path of your own table, loader or PDF deck. Required, unless --suite names them."""
     suite: str | None = None
     """Benchmarks, prompts and settings that ship with medgauge, such as lm_eval. Flags and --config
     win over them. Default: none."""
@@ -93,6 +97,10 @@ class Data(_Group):
     value is a folder that holds a folder for each benchmark. Default: hf."""
     output_path: PathText = "eval_results/{}"
     """The folder for the results, in which {} stands for the model's short name."""
+    report_to: Annotated[tuple[Literal["mlflow", "wandb"], ...], BeforeValidator(_lower_names)] = (
+        Field(default=(), title="mlflow,wandb")
+    )
+    """Log the settings and scores to these experiment trackers. Default: none."""
     limit: Count | None = None
     """Run a seeded random sample of N items of each benchmark. A larger sample contains the
     smaller. Default: all items, or 20 when no model is named."""

@@ -1,5 +1,6 @@
 """--suite: the config files that ship with the package."""
 
+import re
 from functools import cache
 from pathlib import Path
 
@@ -20,10 +21,30 @@ class Protocol(BaseModel):
     prompts: dict[str, str] = {}
 
 
+class Table(BaseModel):
+    """A paper's figures, in percent."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    source: str
+    differences: str
+    """How our protocol differs from the paper's."""
+    models: dict[str, dict[str, float]]
+    """Under a pattern for the last part of a model's name, each benchmark's headline."""
+
+
 class Suite(Protocol):
     description: str = ""
+    published: Table | None = None
     benchmarks: dict[str, Protocol] = {}
     """By name, what one benchmark has otherwise than the rest."""
+
+    def figure_of(self, model: str, benchmark: str) -> float | None:
+        """The whole name must match, so that a fine-tuned model gets none of its base's figures."""
+        for pattern, figures in self.published.models.items() if self.published else ():
+            if re.fullmatch(pattern, model.rstrip("/").rpartition("/")[2], re.IGNORECASE):
+                return figures.get(benchmark)
+        return None
 
     def prompts_of(self, name: str) -> dict[str, str]:
         return self.prompts | self.benchmarks.get(name, Protocol()).prompts

@@ -6,6 +6,8 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from medgauge.benchmarks import Benchmark, Local
+from medgauge.benchmarks.tables.given_rows import InMemory
+from medgauge.config.in_memory import NamedTable
 from medgauge.config.options import check_option_names, options_for
 from medgauge.config.prompt_file import replace_prompts
 from medgauge.config.settings import Settings
@@ -13,7 +15,7 @@ from medgauge.config.suites import suite_named
 from medgauge.models.families import Family
 from medgauge.planning import responses
 from medgauge.planning.bands import check_bands, put_in_bands
-from medgauge.planning.discovery import Catalogue, Choice, choose
+from medgauge.planning.discovery import Catalogue, Choice, choice_of_rows, choose
 from medgauge.planning.examples import with_examples
 from medgauge.planning.loading import Dataset, demo_writer, load
 from medgauge.planning.selection import select
@@ -26,7 +28,12 @@ log = logging.getLogger(__name__)
 
 def choices_of(settings: Settings, known: Catalogue) -> list[Choice]:
     given = settings.model_extra
-    choices = [choice for entry in settings.eval_datasets for choice in choose(entry, known, given)]
+    choices: list[Choice] = []
+    for entry in settings.eval_datasets:
+        if isinstance(entry, NamedTable):
+            choices.append(choice_of_rows(InMemory(entry, entry.table), given))
+        else:
+            choices += choose(entry, known, given)
     check_option_names(settings, [choice.kind for choice in choices], known.kinds)
     if not choices:
         raise SettingsError("Name a benchmark with --eval_datasets. `list` shows them.")

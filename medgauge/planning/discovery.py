@@ -16,10 +16,12 @@ from medgauge import benchmarks
 from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.own_file import OwnFile
+from medgauge.benchmarks.tables.given_rows import HUB_PREFIX, GivenRows, OnTheHub, SavedToDisk
 from medgauge.benchmarks.tables.table import OwnTable
 from medgauge.benchmarks.tables.table_file import TableFile
 from medgauge.utils.errors import SettingsError
 from medgauge.utils.io.hashing import digest
+from medgauge.utils.io.plugins import plugins
 from medgauge.utils.io.python_files import explain, import_file, neighbours_importable
 from medgauge.utils.names import did_you_mean, fold
 from medgauge.utils.tables import TABLE_SUFFIXES
@@ -77,6 +79,9 @@ class Catalogue:
             raise SettingsError(f"{files} both claim {suffix} files. Keep it in one `suffixes`.")
         return matches[0] if matches else None
 
+    def has(self, name: str) -> bool:
+        return any(fold(name) in map(fold, (cls.name, *cls.aliases)) for cls in self.loaders)
+
     def named(self, name: str) -> type[Benchmark]:
         known = [(alias, cls) for cls in self.loaders for alias in (cls.name, *cls.aliases)]
         matches = list(dict.fromkeys(cls for alias, cls in known if fold(alias) == fold(name)))
@@ -122,6 +127,9 @@ def catalogue() -> Catalogue:
             continue
         with found.noting(file):
             classes[file] = _defined(file, ".".join([benchmarks.__name__, *parts]))
+    for plugin in plugins("medgauge.benchmarks"):
+        with found.noting(plugin.file):
+            classes[plugin.file] = _defined(plugin.file, plugin.module, installed=True)
     # Only now does it show which classes without a name are kinds that other files build on.
     for file, own in classes.items():
         with found.noting(file):
@@ -135,6 +143,10 @@ def choose(entry: str, known: Catalogue, given: Mapping[str, object] | None = No
 
     `given` are the kinds' options, which say what a table holds.
     """
+    if entry.startswith(HUB_PREFIX):
+        return [choice_of_rows(OnTheHub(entry), given)]
+    if SavedToDisk.is_one(folder := Path(entry).expanduser()) and not known.has(entry):
+        return [choice_of_rows(SavedToDisk(folder), given)]
     name, colon, variant = entry.rpartition(":")
     if not colon or re.search(r"[/\\.]", variant):
         name, variant = entry, ""
@@ -157,6 +169,11 @@ def choose(entry: str, known: Catalogue, given: Mapping[str, object] | None = No
     return [Choice(loader, loader, _variant(loader, variant)) for loader in loaders]
 
 
+def choice_of_rows(source: GivenRows, given: Mapping[str, object] | None) -> Choice:
+    table = _table_meant(given or {})
+    return Choice(table, partial(table.of_rows, source))
+
+
 def loaders_in(path: Path) -> list[type[Benchmark]]:
     if not path.is_file():
         raise SettingsError(f"There is no file {path}.")
@@ -176,7 +193,7 @@ def _variant(loader: type[Benchmark], asked: str) -> str:
     raise SettingsError(f"{loader.name} has no variant {asked}.{hint} {offered}")
 
 
-def _defined(file: Path, module_name: str) -> list[type[Benchmark]]:
+def _defined(file: Path, module_name: str, *, installed: bool = False) -> list[type[Benchmark]]:
     # In a checkout this import can succeed, and then gives second copies of our classes.
     if BARE_IMPORT.search(file.read_text(errors="replace")):
         raise SettingsError(
@@ -184,7 +201,7 @@ def _defined(file: Path, module_name: str) -> list[type[Benchmark]]:
         )
     try:
         with neighbours_importable(file):
-            if module_name.startswith(benchmarks.__name__):
+            if installed or module_name.startswith(benchmarks.__name__):
                 module = importlib.import_module(module_name)
             else:
                 module = import_file(file, module_name)

@@ -6,7 +6,7 @@ from typing import Literal, NotRequired, TypedDict
 from medgauge.metrics.scores import Baseline, Definition
 from medgauge.metrics.stats.paired import Gap
 from medgauge.metrics.stats.summary import Scores
-from medgauge.results.types import Metrics, Result, StressEffect
+from medgauge.results.types import Metrics, Published, Result, StressEffect
 from medgauge.utils.types import Status
 from medgauge.utils.types.views import Table
 
@@ -57,6 +57,7 @@ class RunSummary(Coverage):
     counts: NotRequired[dict[Status, int]]
     judge: NotRequired[str]
     stress: NotRequired[StressEffect]
+    published: NotRequired[Published]
     warnings: NotRequired[list[str]]
 
 
@@ -101,7 +102,7 @@ def run_summary(result: Result) -> RunSummary:
         "headline_caveat": metrics.get("headline_caveat"),
         "warnings": metrics["warnings"],
     }
-    for key in ("baselines", "judge", "stress"):
+    for key in ("baselines", "judge", "stress", "published"):
         if key in metrics:
             summary[key] = metrics[key]
     return summary

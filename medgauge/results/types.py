@@ -62,6 +62,14 @@ def review_in_words(review: Review) -> str:
     ).format(**review["corrected"])
 
 
+class Published(TypedDict):
+    """A paper's headline for the same model, on the scale of ours."""
+
+    value: float
+    source: str
+    differences: str
+
+
 class Metrics(Summary):
     partial: bool
     headline_caveat: NotRequired[str | None]
@@ -74,6 +82,7 @@ class Metrics(Summary):
     judge: NotRequired[str]
     stress: NotRequired[StressEffect]
     review: NotRequired[Review]
+    published: NotRequired[Published]
 
 
 class DataInfo(TypedDict):

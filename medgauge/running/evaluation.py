@@ -19,6 +19,7 @@ from medgauge.planning.selection import keep, seeded_order, shard
 from medgauge.planning.stress import StressedDataset
 from medgauge.render.html import with_thumbnails, write_run_report
 from medgauge.render.paper import write_run_paper
+from medgauge.render.trackers import check_trackers, report_to
 from medgauge.results.restriction import Restriction
 from medgauge.results.rows import Rows
 from medgauge.results.types import Metrics, Result
@@ -67,6 +68,7 @@ def run_settings(
     settings: Settings, function: ModelFunction | None, progress: Progress
 ) -> Finished:
     turn_off_telemetry()
+    check_trackers(settings.report_to)
     finished = _plan_and_run(settings, function, progress)
     if not settings.dry_run:
         # The samples and the store are gone by now, so the report's rows take their memory.
@@ -76,6 +78,8 @@ def run_settings(
             at_hand=finished.last_saved,
             outdated=finished.last_saved is not None,
         )
+        if settings.report_to:
+            report_to(settings.report_to, finished.output, finished.metrics)
     return finished
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
 from medgauge.benchmarks import Benchmark
+from medgauge.config.suites import suite_named
 from medgauge.metrics.stats.gaps import gaps_of
 from medgauge.metrics.stats.intervals import ALPHA
 from medgauge.planning.loading import Dataset
@@ -43,6 +44,7 @@ def make_result(plan: Plan, dataset: Dataset, rows: Rows, seconds: float) -> Res
         rules = "exact match and rules" if "undecided" in metrics else "exact match"
         by = f"the judge {metrics['judge']}" if judge else f"{rules}, with no --use_llm_judge"
         metrics["notes"] += benchmark.judge_notes(records, by)
+    _add_published(plan, dataset, metrics)
     if plan.model.plain_text:
         metrics["notes"].append(Shareable("The model got plain text, with no chat template."))
     metrics["warnings"][:0] = _warnings(dataset, records, metrics)
@@ -67,6 +69,17 @@ def make_result(plan: Plan, dataset: Dataset, rows: Rows, seconds: float) -> Res
         benchmark.report_tables(scored(records)),
         {**subgroups, **benchmark.exports(records)},
     )
+
+
+def _add_published(plan: Plan, dataset: Dataset, metrics: Metrics) -> None:
+    """By the result's name, which a variant, a demo set and a stress test do not share."""
+    suite, settings = suite_named(plan.settings.suite), plan.settings
+    figure = suite.figure_of(settings.model_path or "", dataset.name)
+    if suite.published and figure is not None and not settings.adapter:
+        source, differences = suite.published.source, suite.published.differences
+        metrics["published"] = {"value": figure / 100, "source": source, "differences": differences}
+        said = f"The published figure for this model is {figure:g}% ({source}). {differences}"
+        metrics["notes"].append(Shareable(said))
 
 
 def _of_gaps(metrics: Metrics) -> Iterator[str]:

@@ -14,6 +14,7 @@ from medgauge.models.local.fingerprints import fingerprint
 from medgauge.models.local.plain_text import plain_text_mark
 from medgauge.utils.errors import RunStopped, SettingsError
 from medgauge.utils.io.hashing import digest, file_digest
+from medgauge.utils.io.plugins import plugins
 from medgauge.utils.io.python_files import explain, import_file
 from medgauge.utils.names import fold
 from medgauge.utils.types import Request
@@ -25,7 +26,12 @@ DEFINES_GENERATE = re.compile(rb"^(async )?def generate\(", re.MULTILINE)
 
 def dropped_in() -> list[Path]:
     """Told by their text, since importing one can take long, or fail."""
-    return [file for file in _users_files() if DEFINES_GENERATE.search(file.read_bytes())]
+    own = [file for file in _users_files() if DEFINES_GENERATE.search(file.read_bytes())]
+    return [*own, *_installed()]
+
+
+def _installed() -> dict[Path, str]:
+    return {plugin.file: plugin.name for plugin in plugins("medgauge.models")}
 
 
 def _users_files() -> list[Path]:
@@ -33,7 +39,7 @@ def _users_files() -> list[Path]:
 
 
 def family_for(file: Path) -> Family:
-    return Family(file.stem, ["own file"], tested="-")
+    return Family(_installed().get(file, file.stem), ["own file"], tested="-")
 
 
 def find_file(name: str) -> Path | None:
@@ -43,8 +49,9 @@ def find_file(name: str) -> Path | None:
             raise SettingsError(f"There is no file {file}.")
         return file
     known = {fold(alias) for family in families() for alias in (family.name, *family.aliases)}
-    files = _users_files() if fold(name) not in known else dropped_in()
-    matches = [file for file in files if fold(file.stem) == fold(name)]
+    installed = _installed()
+    files = [*_users_files(), *installed] if fold(name) not in known else dropped_in()
+    matches = [file for file in files if fold(installed.get(file, file.stem)) == fold(name)]
     if len(matches) + (fold(name) in known) > 1:
         raise SettingsError(f"{matches[0]} has the name of another model. Rename the file.")
     return matches[0] if matches else None

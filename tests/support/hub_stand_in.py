@@ -99,13 +99,18 @@ def _tree(folder):
     ]
 
 
-def run_client(url, home, output, names, **variables):
-    """Each benchmark's error, or None. `home` holds every cache."""
+def client_environment(url, home):
+    """`home` holds every cache."""
     kept = {k: v for k, v in os.environ.items() if not re.match(r"(?i)HF_|HUGGING|\w+_proxy$", k)}
     own = {"HF_ENDPOINT": url, "HF_HOME": str(home / "hf"), "MEDGAUGE_CACHE": str(home / "own")}
+    return kept | own
+
+
+def run_client(url, home, output, names, **variables):
+    """Each benchmark's error, or None."""
     done = subprocess.run(
         [sys.executable, "-m", "tests.support.hub_stand_in", str(output), *names],
-        env=kept | own | variables,
+        env=client_environment(url, home) | variables,
         cwd=ROOT,
         capture_output=True,
         text=True,

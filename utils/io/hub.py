@@ -24,6 +24,9 @@ def turn_off_telemetry() -> None:
     """The libraries read these when they are imported, and offer no argument for them."""
     for name in ("HF_HUB_DISABLE_TELEMETRY", "VLLM_NO_USAGE_STATS", "DO_NOT_TRACK"):
         os.environ.setdefault(name, "1")
+    for name in ("HF_UPDATE_DOWNLOAD_COUNTS", "WANDB_ERROR_REPORTING"):
+        os.environ.setdefault(name, "false")
+    os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 
 
 def data_snapshot(repo: str, patterns: Sequence[str], revision: str | None) -> Path:

@@ -51,6 +51,8 @@ class Board:
     runs: Sequence[str]
     columns: Sequence[Column]
     notes: Sequence[str]
+    suffix: str = ""
+    """Of its columns in the CSV file."""
 
     @property
     def letters(self) -> dict[str, str]:
@@ -81,8 +83,24 @@ def boards(comparison: Sections, baseline: str | None) -> list[Board]:
         gaps = [_column(name, part, _differences(part)) for name, part in parts.items()]
         title = f"Paired differences from {baseline}, in points, with 95% intervals"
         note = f"{DIFFERS} marks a Holm p below 0.05."
-        found.append(Board(title, [run for run in runs if run != baseline], gaps, [note]))
-    return [board for board in found if board.columns]
+        found.append(
+            Board(title, [run for run in runs if run != baseline], gaps, [note], " difference")
+        )
+    return [board for board in [*found, _published(parts, runs)] if board.columns]
+
+
+def _published(parts: Sections, runs: Sequence[str]) -> Board:
+    columns, notes = [], []
+    for name, part in parts.items():
+        known = {
+            run: held["published"] for run, held in part["runs"].items() if "published" in held
+        }
+        cells = {run: Cell(each["value"] * _scale(part), None, None) for run, each in known.items()}
+        columns += [_column(name, part, cells)] * bool(cells)
+        notes += [f"From {each['source']}. {each['differences']}" for each in known.values()]
+    shown = [run for run in runs if any(run in column.cells for column in columns)]
+    title = "Published figures for the same models, in percent"
+    return Board(title, shown, columns, list(dict.fromkeys(notes)), " published")
 
 
 def _column(name: str, part: Section, cells: Mapping[str, Cell]) -> Column:
@@ -165,7 +183,10 @@ def rows_of(board: Board, *, bold: str = "{}") -> list[list[str]]:
         number = column.number(cell)
         value = (bold if cell.best else "{}").format(number(cell.value))
         letter = f" ({letters[cell.caveat]})" if cell.caveat else ""
-        return f"{value}{cell.mark} ({in_words(cell.low, cell.high, number)}){letter}"
+        has_ends = (cell.low, cell.high) != (None, None)
+        return (
+            f"{value}{cell.mark}{f' ({in_words(cell.low, cell.high, number)})' * has_ends}{letter}"
+        )
 
     header = [f"{c.name} ({c.measure})" if c.measure else c.name for c in board.columns]
     return [["Model", *header], *([r, *(text(c, r) for c in board.columns)] for r in board.runs)]
@@ -187,10 +208,7 @@ def boards_as_csv(found: Sequence[Board]) -> str:
     """A row for each run, with unrounded figures. The plain columns come first."""
     if not found:
         return as_csv([["model"]])
-    columns = [*_values(found[0], "")]
-    columns += _details(found[0], "")
-    for board in found[1:]:
-        columns += [*_values(board, " difference"), *_details(board, " difference")]
+    columns = [column for board in found for column in (*_values(board), *_details(board))]
     header = ["model", *(name for name, _ in columns)]
     return as_csv(
         [header, *([run, *(cells.get(run) for _, cells in columns)] for run in found[0].runs)]
@@ -200,15 +218,15 @@ def boards_as_csv(found: Sequence[Board]) -> str:
 Cells = tuple[str, Mapping[str, object]]
 
 
-def _values(board: Board, suffix: str) -> Iterator[Cells]:
+def _values(board: Board) -> Iterator[Cells]:
     for column in board.columns:
-        yield column.name + suffix, {run: cell.value for run, cell in column.cells.items()}
+        yield column.name + board.suffix, {run: cell.value for run, cell in column.cells.items()}
 
 
-def _details(board: Board, suffix: str) -> Iterator[Cells]:
+def _details(board: Board) -> Iterator[Cells]:
     marks = {NOT_WORSE: "not shown to be worse", DIFFERS: "Holm p below 0.05"}
     for column in board.columns:
-        name, cells = column.name + suffix, column.cells
+        name, cells = column.name + board.suffix, column.cells
         yield f"{name} low", {run: cell.low for run, cell in cells.items()}
         yield f"{name} high", {run: cell.high for run, cell in cells.items()}
         remarks = {

@@ -82,6 +82,8 @@ def _cell(column: Column, run: str, letters: dict[str, str]) -> str:
         cell.caveat
     ):
         value += rf"\rlap{{$^{{{marks}}}$}}"
+    if (cell.low, cell.high) == (None, None):
+        return value
     ends = ("?" if end is None else number(end).removeprefix("+") for end in (cell.low, cell.high))
     interval = r",\allowbreak{}".join(ends)
     return rf"{value}\\[-1.5pt]{{\tiny {{[}}{interval}{{]}}\strut}}"
