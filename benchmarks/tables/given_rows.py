@@ -9,7 +9,7 @@ from typing import Any
 from medgauge.utils.errors import DataError, DataUnavailable, SettingsError
 from medgauge.utils.extras import require_extra
 from medgauge.utils.io.downloads import Local, cache_folder
-from medgauge.utils.io.hub import turn_off_telemetry
+from medgauge.utils.io.hub import HubError, current_commit, turn_off_telemetry
 from medgauge.utils.media import as_image
 
 HUB_PREFIX = "hf:"
@@ -23,6 +23,7 @@ class GivenRows(Local):
     def __init__(self, path: Path) -> None:
         super().__init__()
         self.path = path
+        self.split = ""
 
     @abstractmethod
     def records(self) -> Iterator[Mapping[str, Any]]: ...
@@ -68,22 +69,20 @@ class OnTheHub(GivenRows):
         import datasets
 
         try:
-            builder = datasets.load_dataset_builder(self.origin, self.config or None)
-            splits = list(builder.config.data_files)
-            self.split = self.split or _usual_split(self.origin, splits)
-            if self.split not in splits:
-                raise DataError(
-                    f"{self.origin} has no split {self.split}. Use {', '.join(splits)}."
-                )
+            where = {"name": self.config or None, "revision": current_commit(self.origin)}
+            builder = datasets.load_dataset_builder(self.origin, **where)
+            splits = list(map(str, builder.config.data_files))
+            split = self.split or _usual_split(self.origin, splits)
+            if split not in splits:
+                raise DataError(f"{self.origin} has no split {split}. Use {', '.join(splits)}.")
             # Only the files of that split, since a training set can be far larger.
-            files = {self.split: builder.config.data_files[self.split]}
+            files = {split: list(builder.config.data_files[split])}
             self._rows = datasets.load_dataset(
-                self.origin,
-                self.config or None,
-                data_files=files,
-                split=self.split,
-                verification_mode="no_checks",
+                self.origin, data_files=files, split=split, verification_mode="no_checks", **where
             )
+            self.split = split
+        except HubError as error:
+            raise DataUnavailable(str(error)) from error
         except ValueError as error:
             raise DataError(f"{self.origin}: {error}") from error
         except (OSError, RuntimeError) as error:
@@ -91,7 +90,7 @@ class OnTheHub(GivenRows):
                 f"Could not load {self.origin} ({str(error).strip()[:300]}). Check its name, the "
                 "network and HF_TOKEN."
             ) from error
-        return home, builder.hash
+        return home, where["revision"] or builder.hash
 
     def records(self) -> Iterator[Mapping[str, Any]]:
         return _records(self._rows)
@@ -111,7 +110,8 @@ class SavedToDisk(GivenRows):
 
         saved = datasets.load_from_disk(self.path.parent)
         if isinstance(saved, datasets.DatasetDict):
-            saved = saved[_usual_split(str(self.path.parent), list(map(str, saved)))]
+            self.split = _usual_split(str(self.path.parent), list(map(str, saved)))
+            saved = saved[self.split]
         return _records(saved)
 
 

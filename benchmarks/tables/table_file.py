@@ -88,6 +88,8 @@ class TableFile(OwnFile):
         if columns.is_vlmevalkit:
             share_images(rows, columns)
             self._images = image_folder(self.path, rows, columns)
+        if isinstance(self.source, GivenRows):
+            self.split = self.source.split or self.split
         self.survey = Survey(rows, columns, banded=self.options.bands or ())
         return rows
 

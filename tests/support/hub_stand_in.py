@@ -21,7 +21,7 @@ from tests.support import ROOT
 
 COMMIT = "0123456789abcdef0123456789abcdef01234567"
 GITHUB = "https://raw.githubusercontent.com"
-API = re.compile(r"/api/datasets/([^/]+/[^/]+)/(revision|tree)/([^/]+)")
+API = re.compile(r"/api/datasets/([^/]+/[^/]+)/(revision|tree)/([^/]+)/?(.*)")
 FILE = re.compile(r"/datasets/([^/]+/[^/]+)/resolve/([^/]+)/(.+)")
 
 
@@ -65,10 +65,13 @@ class Handler(BaseHTTPRequestHandler):
             self.answer(*self.server.old_commits)
         elif match.re is API:
             about = {"id": match[1], "sha": COMMIT}
-            body = about if match[2] == "revision" else _tree(repos[match[1]])
+            deep = "recursive=false" not in self.path.lower()
+            body = about if match[2] == "revision" else _listed(repos[match[1]], match[4], deep)
             self.answer(200, json.dumps(body).encode())
         elif self.server.gated:  # The hub lists a gated repository's files to anyone.
             self.answer(401, headers={"X-Error-Code": "GatedRepo"})
+        elif not (repos[match[1]] / match[3]).is_file():
+            self.answer(404, headers={"X-Error-Code": "EntryNotFound", "X-Repo-Commit": COMMIT})
         else:
             content = (repos[match[1]] / match[3]).read_bytes()
             self.answer(200, content, {"X-Repo-Commit": match[2], "ETag": f'"{_oid(content)}"'})
@@ -89,6 +92,14 @@ class Handler(BaseHTTPRequestHandler):
 
 def _oid(content):
     return hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()
+
+
+def _listed(root, under, deep):
+    folders = [str(path.relative_to(root)) for path in root.rglob("*") if path.is_dir()]
+    entries = [*_tree(root), *({"type": "directory", "path": f, "oid": "0" * 40} for f in folders)]
+    prefix = f"{under}/" * bool(under)
+    inside = (entry for entry in entries if entry["path"].startswith(prefix))
+    return [entry for entry in inside if deep or "/" not in entry["path"].removeprefix(prefix)]
 
 
 def _tree(folder):

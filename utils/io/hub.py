@@ -105,6 +105,14 @@ def _in_place_of(pin: str, repo: str, cause: str, which: str, folder: Path) -> P
     return folder
 
 
+def current_commit(repo: str) -> str | None:
+    """Of a data set. None with HF_HUB_OFFLINE, when only the cache can serve."""
+    with _explained(repo, "dataset"):
+        from huggingface_hub import HfApi, constants
+
+        return None if constants.HF_HUB_OFFLINE else HfApi().dataset_info(repo, revision="main").sha
+
+
 def model_config(repo: str) -> Path:
     """A model's config.json, in a folder that is named by the model's commit."""
     with _explained(repo, "model"):
