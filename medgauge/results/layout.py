@@ -7,6 +7,7 @@ AUDIT = "judge_audit"
 REVIEW = "review"
 MACRO_AVERAGE = "macro average"
 REPORT = "report.html"
+PICTURES = "report_pictures"
 BIBLIOGRAPHY = "methods.bib"
 PAPER_FILES = ("table.md", "table.csv", "table.tex", "methods.md", BIBLIOGRAPHY)
 RESTRICTED = "restricted.json"
@@ -15,12 +16,13 @@ OWNER = ".model"
 """A hash of the model that {} in --output_path gave this folder to."""
 LOCK = ".lock"
 RESERVED_NAMES = (
-    *(CALLS, TOTAL, AUDIT, MACRO_AVERAGE, *PAPER_FILES, REPORT, RESTRICTED, OWNER, LOCK),
+    *(CALLS, TOTAL, AUDIT, MACRO_AVERAGE, *PAPER_FILES, REPORT, PICTURES, RESTRICTED, OWNER, LOCK),
     *("", ".", ".."),
 )
 COMPARISON = "comparison.json"
 FLAT_ITEMS = "items.parquet"
 PLOTS = "leaderboard_plots"
+LEADERBOARD_FILES = ("leaderboard.md", "leaderboard.csv", "leaderboard.tex")
 WITH_DATA = "restricted_"
 """Before the name of a comparison's file, it names the copy that leaves nothing out."""
 

@@ -21,7 +21,15 @@ from pathlib import Path
 from tests.formats.cases import CASES, COMPARISONS, FUNCTIONS, PORT
 from tests.formats.replies import reply
 
-REBUILT = shutil.ignore_patterns("report.html", "table.*", "methods.md", ".lock")
+REBUILT = shutil.ignore_patterns(
+    "report.html",
+    "table.*",
+    "methods.*",
+    "leaderboard*",
+    "items.parquet",
+    "report_pictures",
+    ".lock",
+)
 
 
 def releases():

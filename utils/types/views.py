@@ -27,7 +27,7 @@ class Mark:
 
 @dataclass(frozen=True)
 class Picture:
-    """One of the item's images with marks on it. All runs' marks are drawn on one copy."""
+    """One of the item's images with marks on it. The item's marks are drawn with each reply's."""
 
     image: int
     """Its place among the item's images, counted from 0."""

@@ -51,7 +51,7 @@ def write_run_report(
         found = list(results_in(output).values())
         if not found:
             return
-        page = Page(found, restricted_too=restricted_too)
+        page = Page(output, found, restricted_too=restricted_too)
         for summary in found:
             try:
                 result = _with_rows(summary, at_hand)
@@ -80,7 +80,7 @@ def write_comparison_report(
 ) -> None:
     with _dispensable(output / REPORT) as path:
         results = [result for run in runs.values() for result in run.values()]
-        page = Page(results, list(runs), comparison, restricted_too=restricted_too)
+        page = Page(output, results, list(runs), comparison, restricted_too=restricted_too)
         for name, part in comparison.items():
             if name != MACRO_AVERAGE:
                 page.add(name, {run: runs[run][name] for run in part["runs"]})

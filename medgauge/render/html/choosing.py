@@ -12,7 +12,9 @@ from medgauge.results.types import Result
 from medgauge.utils.io.hashing import digest
 from medgauge.utils.types import UNSCORED
 
-MOST_ITEMS = 1500
+MOST_ITEMS = 8000
+"""Of one run. Several share them, down to FEW_ITEMS each."""
+FEW_ITEMS = 1300
 
 
 @dataclass(slots=True)
@@ -69,20 +71,22 @@ def _disagree(rows: list[RowOfRun], *, across_runs: bool) -> bool:
 
 
 def fair_order(
-    items: Iterable[Item], pictured: Collection[str] = ()
+    items: Iterable[Item], pictured: Collection[str] = (), *, runs: int = 1
 ) -> tuple[list[Item], Counter[tuple[str, ...]]]:
     """At most MOST_ITEMS, and how many there were with each set of flags.
 
     One of each kind comes in turn, so that any first part holds the rare statuses too. The draw
     goes by the id alone, so that different runs keep pictures of the same items.
     """
+    most = max(MOST_ITEMS // runs, min(FEW_ITEMS, MOST_ITEMS))
     counts: Counter[tuple[str, ...]] = Counter()
     kinds: dict[tuple[str, ...], list[tuple[tuple[bool, str], Item]]] = defaultdict(list)
     for item in items:
         counts[item.flags] += 1
         draw = item.id not in pictured, digest(item.id)
-        bisect.insort(kinds[item.flags], (draw, item), key=itemgetter(0))
-        del kinds[item.flags][MOST_ITEMS:]
+        if len(held := kinds[item.flags]) < most or draw < held[-1][0]:
+            bisect.insort(held, (draw, item), key=itemgetter(0))
+            del held[most:]
     rarest_first = sorted(kinds, key=lambda flags: (counts[flags], kinds[flags][0][0]))
     turns = zip_longest(*(kinds[flags] for flags in rarest_first))
-    return [drawn[1] for turn in turns for drawn in turn if drawn][:MOST_ITEMS], counts
+    return [drawn[1] for turn in turns for drawn in turn if drawn][:most], counts

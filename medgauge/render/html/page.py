@@ -7,25 +7,30 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from operator import itemgetter
+from pathlib import Path
 from typing import Literal
 
 from medgauge import __version__
 from medgauge.metrics.scores import Baseline, Score
 from medgauge.metrics.stats.intervals import in_words
+from medgauge.render.html import findings
 from medgauge.render.html.breakdowns import Breakdown, breakdowns
-from medgauge.render.html.items import ItemList, item_list, room
+from medgauge.render.html.items import ItemList, Room, item_list
 from medgauge.render.html.plots import Line, around_zero, difference_line, marks, on_one_axis
+from medgauge.render.paper.leaderboard import boards, key_of, rows_of
 from medgauge.render.paper.methods import methods
 from medgauge.render.paper.tables import SMALLEST_P
 from medgauge.results.comparison import Section, Sections, label_of
 from medgauge.results.identity import by_model
-from medgauge.results.layout import MACRO_AVERAGE
+from medgauge.results.layout import LEADERBOARD_FILES, MACRO_AVERAGE, PAPER_FILES, PLOTS
 from medgauge.results.rows import Rows
 from medgauge.results.sharing import shareable, shareable_section
 from medgauge.results.types import Metrics, Result, review_in_words
-from medgauge.utils.types.views import Table
+from medgauge.utils.types.views import Table, TableRow
 
 NOT_COMPARED: Section = {"runs": {}}
+MOST_RUNS_PLOTTED = 3
+"""With more, the scores open as a leaderboard."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ class Chapter:
     marks: list[str]
     results: Mapping[str, Result]
     notes: Mapping[str, str]
-    meanings: Mapping[str, str]
+    warnings: Sequence[str]
     headlines: list[Line]
     scores: list[Line]
     headline_pairs: list[Line]
@@ -53,6 +58,7 @@ class Page:
 
     def __init__(
         self,
+        folder: Path,
         results: Sequence[Result],
         runs: Sequence[str] = (),
         comparison: Sections | None = None,
@@ -60,7 +66,9 @@ class Page:
         restricted_too: bool,
     ) -> None:
         self.runs, self.comparison, self.restricted_too = runs, comparison or {}, restricted_too
-        self.room = room(results)
+        self.room = Room(folder, results)
+        self._plain: Mapping[str, Result] = {}
+        """The last benchmark without stress, whose stress tests follow it."""
         groups = by_model({result.name: result for result in results})
         self.model_of = {name: model for model, held in groups.items() for name in held}
         self.models = list(groups) if len(groups) > 1 else [results[0].model_name]
@@ -69,7 +77,6 @@ class Page:
         """The comparison, less what is withheld."""
         self.chapters: list[Chapter] = []
         self.item_lists: list[ItemList] = []
-        self.pictures: dict[str, str] = {}
         self.warnings: dict[str, list[str]] = defaultdict(list)
         self.summaries: dict[str, dict[str, Result]] = defaultdict(dict)
 
@@ -84,18 +91,29 @@ class Page:
             part = shareable_section(part, results)
             results = {run: shareable(result) for run, result in results.items()}
         else:
-            self.item_lists.append(item_list(name, results, self.room, self.pictures))
+            self.item_lists.append(item_list(name, results, self._plain_of(results), self.room))
             if restricted:
                 self.warn(name, "This file holds restricted data. Guard it as you do the data.")
         if name in self.shown:
             self.shown[name] = part
-        for warning in part.get("warnings", ()):
+        warnings = [*part.get("warnings", ())]
+        for warning in warnings:
             self.warn(name, warning)
         for warning, where in _said(results, "warnings").items():
             self.warn(f"{name} ({where})" if where else name, warning)
+            warnings.append(f"{where}: {warning}" if where else warning)
         for run, result in results.items():
             self.summaries[run][name] = replace(result, rows=Rows())
-        self.chapters.append(self._chapter(name, results, part, withheld=withheld))
+        chapter = self._chapter(name, results, part, withheld=withheld)
+        self.chapters.append(replace(chapter, warnings=warnings))
+
+    def _plain_of(self, results: Mapping[str, Result]) -> Mapping[str, Result]:
+        against = {
+            r: s["against"] for r, held in results.items() if (s := held.metrics.get("stress"))
+        }
+        if not against:
+            self._plain = results
+        return {run: plain for run, plain in self._plain.items() if against.get(run) == plain.name}
 
     def _chapter(
         self, name: str, results: Mapping[str, Result], part: Section, *, withheld: bool
@@ -105,9 +123,22 @@ class Page:
         labels = {
             s: label_of(s, metrics.values()) for held in metrics.values() for s in held["scores"]
         }
+        meanings = {
+            score: definition["description"]
+            for held in metrics.values()
+            for score, definition in held["definitions"].items()
+        }
         lines = [
             on_one_axis(
-                Line(label, held["scores"][score], run, "", marked[run], _baselines(held, score))
+                Line(
+                    label,
+                    held["scores"][score],
+                    run,
+                    "",
+                    marked[run],
+                    _baselines(held, score),
+                    meaning=meanings.get(score, ""),
+                )
                 for run, held in metrics.items()
                 if score in held["scores"]
             )
@@ -120,17 +151,17 @@ class Page:
             marks=list(dict.fromkeys(mark for held in marked.values() for mark in held)),
             results={run: self.summaries[run][name] for run in results},
             notes=_said(results, "notes"),
-            meanings={
-                score: definition["description"]
-                for held in metrics.values()
-                for score, definition in held["definitions"].items()
-                if definition["description"]
-            },
+            warnings=(),
             headlines=[
-                replace(line, label=name, detail=self._about(line.label, results[line.run]))
+                replace(
+                    line,
+                    label=name,
+                    benchmark=name,
+                    detail=self._about(line.label, results[line.run]),
+                )
                 for line in lines[0]
             ],
-            scores=[line for group in lines for line in group] if len(lines) > 1 else [],
+            scores=[line for group in lines for line in group],
             headline_pairs=[replace(p, label=name, detail=p.label) for p in pairs["headline"]],
             other_pairs=around_zero(pairs["other"]),
             stresses=[
@@ -173,8 +204,45 @@ class Page:
             stresses=around_zero(line for each in self.chapters for line in each.stresses),
             macro_note=macro.get("note"),
             methods=methods(self.summaries, self.shown or None),
-            data={"runs": self.runs, "benchmarks": self.item_lists, "pictures": self.pictures},
+            findings=(
+                findings.of_a_comparison(self.shown)
+                if self.runs
+                else findings.of_a_run(self.summaries[""], self.model_of)
+            ),
+            leaderboard=_leaderboard(self.shown) if len(self.runs) > MOST_RUNS_PLOTTED else None,
+            curves=_curves(self.room.folder) if self.runs else {},
+            data={
+                "runs": self.runs,
+                "benchmarks": self.item_lists,
+                "pictures": self.room.pictures,
+                "files": _paper_files(self.room.folder, is_comparison=bool(self.runs)),
+            },
         )
+
+
+def _leaderboard(comparison: Sections) -> Table | None:
+    for board in boards(comparison, None)[:1]:
+        header, *rows = rows_of(board, bold="{} best")
+        lines = [
+            TableRow(run, [cell.replace(" (", "\n(", 1) for cell in cells]) for run, *cells in rows
+        ]
+        return Table(
+            board.title, header, lines, " ".join(key_of(board)).replace("Bold is the best. ", "")
+        )
+    return None
+
+
+def _curves(folder: Path) -> dict[str, str]:
+    drawn = {file.name: file.read_bytes() for file in sorted((folder / PLOTS).glob("*.curve.svg"))}
+    return {
+        n.removesuffix(".curve.svg"): base64.b64encode(svg).decode() for n, svg in drawn.items()
+    }
+
+
+def _paper_files(folder: Path, *, is_comparison: bool) -> dict[str, str]:
+    """They are written before the page, and hold only what can be shared."""
+    names = [*LEADERBOARD_FILES * is_comparison, *PAPER_FILES]
+    return {name: (folder / name).read_text("utf-8") for name in names if (folder / name).exists()}
 
 
 def _baselines(metrics: Metrics, score: str) -> Mapping[str, Baseline]:
@@ -231,10 +299,11 @@ def _render(**values: object) -> str:
     environment.filters |= {"figure": _figure, "interval": _interval, "p_value": _p}
     environment.filters["whole"] = "{:,}".format
     environment.filters["sha256"] = _sha256
-    style, script = (
+    style, *scripts = (
         files("medgauge.render.html").joinpath(name).read_text("utf-8")
-        for name in ("page.css", "page.js")
+        for name in ("page.css", "page.js", "cards.js", "browser.js")
     )
+    script = "\n".join(scripts)
     return environment.get_template("page.html").render(values, style=style, script=script)
 
 

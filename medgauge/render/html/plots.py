@@ -24,6 +24,9 @@ class Line:
     test: Pair | StressEffect | None = None
     """Where the estimate is a difference."""
     axis: tuple[float, float] = (0, 1)
+    meaning: str = ""
+    benchmark: str = ""
+    """Whose section its label leads to."""
 
     def at(self, value: float) -> str:
         low, high = self.axis

@@ -95,7 +95,9 @@ def _published(parts: Sections, runs: Sequence[str]) -> Board:
         known = {
             run: held["published"] for run, held in part["runs"].items() if "published" in held
         }
-        cells = {run: Cell(each["value"] * _scale(part), None, None) for run, each in known.items()}
+        cells = {
+            run: Cell(each["value"] * scale_of(part), None, None) for run, each in known.items()
+        }
         columns += [_column(name, part, cells)] * bool(cells)
         notes += [f"From {each['source']}. {each['differences']}" for each in known.values()]
     shown = [run for run in runs if any(run in column.cells for column in columns)]
@@ -106,11 +108,11 @@ def _published(parts: Sections, runs: Sequence[str]) -> Board:
 def _column(name: str, part: Section, cells: Mapping[str, Cell]) -> Column:
     score = headline_of(part)
     return Column(
-        name, score, _scale(part) > 1, higher_is_better(score, part["runs"].values()), cells
+        name, score, scale_of(part) > 1, higher_is_better(score, part["runs"].values()), cells
     )
 
 
-def _scale(part: Section) -> int:
+def scale_of(part: Section) -> int:
     """100 for a score from 0 to 1. A folder of format 1 states no range, so its values tell."""
     score, ends = headline_of(part), []
     for held in part["runs"].values():
@@ -125,7 +127,7 @@ def _scale(part: Section) -> int:
 def _scaled(
     part: Section, value: float, ends: Score | Pair
 ) -> tuple[float, float | None, float | None]:
-    scale = _scale(part)
+    scale = scale_of(part)
     low, high = (None if end is None else end * scale for end in (ends["low"], ends["high"]))
     return value * scale, low, high
 

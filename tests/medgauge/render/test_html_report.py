@@ -1,6 +1,7 @@
 """report.html as a file: what it holds, what it leaves out, and what its failure costs."""
 
 import base64
+import gzip
 import html
 import io
 import json
@@ -32,7 +33,12 @@ def visible(output):
 
 
 def embedded(output):
-    return json.loads(re.search(r'type="application/json">(.*?)</script>', source(output))[1])
+    data = json.loads(re.search(r'type="application/json">(.*?)</script>', source(output))[1])
+    for listed in data["benchmarks"]:
+        if isinstance(listed["items"], str):
+            listed["items"] = json.loads(gzip.decompress(base64.b64decode(listed["items"])))
+        listed["items"].sort(key=lambda card: card["place"])
+    return data
 
 
 def first_reply(output):
@@ -76,8 +82,11 @@ def test_an_incomplete_score_says_so_and_failed_rows_stay_out_of_the_confusion(t
 
     medgauge.evaluate(write_questions(tmp_path / "q.csv", 10), model=model, output_path=tmp_path)
     text = visible(tmp_path)
-    assert text.index("Incomplete: 6 of 10 rows were scored") < text.index("95% interval")
-    assert "q accuracy incomplete: 6 of 10 scored 16% unparsed 0.333 0.097 to 0.700" in text
+    assert (
+        "scores 33.3% in accuracy, 9.7% to 70.0%. That is not shown to beat the majority baseline "
+        "of 33.3%. incomplete: 6 of 10 scored 16% unparsed Read 2 warnings"
+    ) in text
+    assert "Incomplete: 6 of 10 rows were scored" in text
     assert "5 ok 1 unparsed 4 failed Tokens: 1,500 in" in text
     assert "A B C D none A. w 2 0 0 0 0 B. x 1 0 0 0 1 C. y 1 0 0 0 0 D. z 1 0 0 0 0" in text
     assert "Scores were computed with medgauge" in text
@@ -165,9 +174,12 @@ def test_thumbnails_are_small_capped_repeatable_and_made_once(command, tmp_path,
     assert len(first["pictures"]) == 3
     for name, (key,) in first["items"].items():
         picture = PIL.Image.open(io.BytesIO(base64.b64decode(first["pictures"][key])))
-        assert picture.size == (384, 256)
+        assert picture.size == (768, 512)
         assert picture.getpixel((9, 9))[0] == pytest.approx(20 * int(name[1:]), abs=4)
-    assert embedded(outputs[0])["benchmarks"][0]["unpictured"] == 5
+    cards = embedded(outputs[0])["benchmarks"][0]["items"]
+    assert sum(not card["pictures"] for card in cards) == 5
+    beside = [outputs[0] / file for card in cards for file in card["originals"]]
+    assert [PIL.Image.open(file).size for file in beside] == [(900, 600)] * 3
 
     monkeypatch.setattr(thumbnails, "_webp", None)
     command(**settings, output_path=outputs[0])
@@ -175,11 +187,11 @@ def test_thumbnails_are_small_capped_repeatable_and_made_once(command, tmp_path,
 
 
 def test_a_page_keeps_within_its_room(command, tmp_path, monkeypatch):
-    monkeypatch.setattr(items, "PICTURE_BYTES", 1000)
+    monkeypatch.setattr(items, "PICTURE_BYTES", 3000)
     monkeypatch.setattr(items, "TEXT_BYTES", 1)
     output = command(eval_datasets=write_scans(tmp_path, 13), model_name="TestModel").output
     data = embedded(output)
-    assert 0 < sum(map(len, data["pictures"].values())) <= 1000
+    assert 0 < sum(map(len, data["pictures"].values())) <= 3000
     assert len(data["benchmarks"][0]["items"]) == items.FEWEST_ITEMS
 
 
