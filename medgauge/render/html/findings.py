@@ -109,7 +109,8 @@ def _difference(pair: Pair, part: Section) -> str:
     alone = pair["p"] is not None and pair["p"] < ALPHA
     why = ", once the number of comparisons is allowed for" * alone
     lean = f" in favour of {ahead}" * bool(pair["difference"])
-    return f"no difference is shown between {ahead} and {behind}{why}. The gap is {size}{lean}, {ends}."
+    gap = f"The gap is {size}{lean}, {ends}."
+    return f"no difference is shown between {ahead} and {behind}{why}. {gap}"
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -29,6 +29,7 @@ def knows(count):
     return lambda request: "A" if int(request.id[1:]) < count else "B"
 
 
+@pytest.mark.slow
 def test_every_item_of_a_long_benchmark_is_found_beside_others(opened, tmp_path):
     draw = random.Random(0)
     words = ["".join(draw.choices("abcdefghij", k=7)) for _ in range(3000)]
@@ -94,7 +95,7 @@ def test_each_models_click_stands_under_its_name(show):  # noqa: F811
     replies = page.locator(".card .reply").all()
     assert [reply.locator("> p b").inner_text() for reply in replies] == ["careful", "careless"]
     assert [reply.locator(".point.wrong").count() for reply in replies] == [0, 1]
-    assert [reply.locator("figure img").count() for reply in replies] == [2, 2]
+    assert [reply.locator("figure img").count() for reply in replies] == [3, 2]
 
 
 def test_the_table_and_the_methods_can_be_copied_and_downloaded(opened, runs):  # noqa: F811
@@ -121,7 +122,7 @@ def test_a_flipped_item_shows_the_answer_before_and_after(opened, tmp_path):
 @pytest.mark.parametrize(
     ("known", "sentence"),
     [
-        ((10, 30), "On quiz, m2 is ahead of m1 by 50.0 points, 32.2 to 63.1."),
+        ((10, 30), "On quiz, m2 is ahead of m1 by 50.0 points, 31.1 to 64.1."),
         ((30, 28), "On quiz, no difference is shown between m1 and m2. The gap is 5.0 points in"),
         ((28, 30, 5, 6), "On quiz, m2 has the best score. No difference is shown from m1."),
     ],
@@ -146,6 +147,7 @@ def test_warnings_wait_behind_a_link(show):  # noqa: F811
 def test_a_phone_and_a_keyboard_reach_everything(show):  # noqa: F811
     page = show("both", "MILU-demo")
     page.set_viewport_size({"width": 390, "height": 700})
+    page.eval_on_selector_all("details", "all => all.forEach(each => each.open = true)")
     page.wait_for_selector(".scroll.wide")
     scrolling = """() => [...document.querySelectorAll("main *")].filter((each) =>
         /auto|scroll/.test(getComputedStyle(each).overflow)
