@@ -113,11 +113,29 @@ def images(folder: Path, _peers: Path | None):
         yield f"{work}: {name}", *figures, _ratio(ours, baseline, target)
 
 
+def _opening(folder: Path) -> tuple[str, str, str]:
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        return "not run: install chromium", "3 s", "not run"
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        started = time.monotonic()
+        page.goto((folder / "out/report.html").as_uri())
+        page.wait_for_selector(".card")
+        seconds = time.monotonic() - started
+    return f"{seconds:.1f} s", "3 s", _ratio(seconds, 3, 1)
+
+
 def rescore(folder: Path, peers: Path | None):
     ours = _replay_seconds(folder / "alike", FILL_STORE)
     theirs = {p.name: p.cost(peers, CACHED_ROWS, cached=True).wall for p in PEERS if peers}
     work = f"Re-scoring {STORED_ROWS:,} stored replies, and a peer {CACHED_ROWS:,}: wall time"
     yield work, *_beside_peers(ours, theirs, 1)
+    yield (
+        f"The report of those {STORED_ROWS:,} rows, until an item shows",
+        *_opening(folder / "alike"),
+    )
     varied = _replay_seconds(folder / "varied", [*FILL_STORE, "varied"])
     figures = f"{varied:.1f} s", f"{ours:.1f} s for equal replies", f"{varied / ours:.2f} x"
     yield "The same, where no two replies are equal", *figures

@@ -31,9 +31,9 @@ def of_a_run(results: Mapping[str, Result], model_of: Mapping[str, str]) -> list
 
 
 def of_a_comparison(comparison: Sections) -> list[Finding]:
-    """The average first, where there is one."""
+    """The average comes first, and a benchmark without a test last."""
     found = []
-    for name in sorted(comparison, key=lambda name: name != MACRO_AVERAGE):
+    for name in sorted(comparison, key=lambda n: (n != MACRO_AVERAGE, "best" not in comparison[n])):
         part = comparison[name]
         if len(part["runs"]) > 1 and not any("stress" in held for held in part["runs"].values()):
             count = len(part.get("benchmarks", ()))

@@ -145,7 +145,7 @@ def test_warnings_wait_behind_a_link(show):  # noqa: F811
 
 
 def test_a_phone_and_a_keyboard_reach_everything(show):  # noqa: F811
-    page = show("both", "MILU-demo")
+    page = show("both", "VQA_RAD-demo")
     page.set_viewport_size({"width": 390, "height": 700})
     page.eval_on_selector_all("details", "all => all.forEach(each => each.open = true)")
     page.wait_for_selector(".scroll.wide")
@@ -159,7 +159,7 @@ def test_a_phone_and_a_keyboard_reach_everything(show):  # noqa: F811
     page.wait_for_selector("nav a[aria-current]:text('Items')")
     assert (page.locator("nav").bounding_box()["y"], page.inner_text("#current")) == (
         0,
-        "MILU-demo",
+        "VQA_RAD-demo",
     )
     page.keyboard.press("Tab")
     assert page.evaluate("document.activeElement.id") == "search"
