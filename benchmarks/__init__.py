@@ -6,6 +6,8 @@ from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.own_file import OwnFile
 from medgauge.benchmarks.kinds.questions.kind import MultipleChoice, ShortAnswer
 from medgauge.benchmarks.kinds.questions.options import QuestionOptions
+from medgauge.benchmarks.kinds.questions.pairs import PairedChoice
+from medgauge.benchmarks.kinds.questions.scale import Scale
 from medgauge.benchmarks.kinds.rubric import Rubric, conversation
 from medgauge.benchmarks.kinds.transcripts import dialogue
 from medgauge.benchmarks.milu.slides import Slides
@@ -33,6 +35,7 @@ from medgauge.utils.types import (
     tool_result,
     user,
 )
+from medgauge.utils.types.golds import any_of, with_credits
 from medgauge.utils.types.rows import Row
 from medgauge.utils.types.samples import Sample
 from medgauge.utils.types.shareable import Shareable
@@ -60,6 +63,7 @@ __all__ = [
     "Outcome",
     "OwnFile",
     "OwnTable",
+    "PairedChoice",
     "Picture",
     "QuestionOptions",
     "RadiologyReport",
@@ -70,6 +74,7 @@ __all__ = [
     "Row",
     "Rubric",
     "Sample",
+    "Scale",
     "Shareable",
     "ShortAnswer",
     "Slides",
@@ -83,6 +88,7 @@ __all__ = [
     "Video",
     "View",
     "Volume",
+    "any_of",
     "conversation",
     "dialogue",
     "image_in",
@@ -90,4 +96,5 @@ __all__ = [
     "system",
     "tool_result",
     "user",
+    "with_credits",
 ]

@@ -9,6 +9,7 @@ from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.questions.kind import MultipleChoice
 from medgauge.metrics.stats.summary import Summary
 from medgauge.utils.io.downloads import unpacked
+from medgauge.utils.media import Image, image_in
 from medgauge.utils.types import Record
 from medgauge.utils.types.rows import Row
 
@@ -21,6 +22,12 @@ def folder_or_archive(folder: Path, name: str, archive: str) -> Path:
         return folder / name
     contents = unpacked(folder / archive)
     return contents / name if (contents / name).is_dir() else contents
+
+
+def first_image(folder: Path, paths: Iterable[str]) -> Image:
+    """Where users fetch and name the images themselves. If none is there, the first is missed."""
+    images = [image_in(folder, path) for path in paths]
+    return next((image for image in images if image.exists()), images[0])
 
 
 def numbered_images(row: Row) -> dict[int, Any]:

@@ -8,6 +8,7 @@ from typing import Any
 from medgauge.benchmarks.kinds.questions.kind import MultipleChoice
 from medgauge.utils.errors import DataUnavailable
 from medgauge.utils.io.downloads import unpacked
+from medgauge.utils.io.hashing import digest
 
 TABLES = ("*.parquet", "*.jsonl", "*.json", "*.csv")
 _SPLIT_WORD = re.compile(r"(?<![a-z])(train|test|dev|val|valid|validation)(?![a-z])")
@@ -22,6 +23,11 @@ def split_files(split: str) -> list[str]:
 def by_letter(options: Any, letter: str, text: str) -> Mapping[str, Any]:
     """Options that are an object already, or a list of objects with these two keys."""
     return options if isinstance(options, Mapping) else {o[letter]: o[text] for o in options}
+
+
+def group_of(text: str) -> str:
+    """A short name for the items that share this text."""
+    return digest(text.strip())[:12]
 
 
 class Exam(MultipleChoice):

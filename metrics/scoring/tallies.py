@@ -6,6 +6,7 @@ from statistics import fmean
 from medgauge.metrics.answers import normalise, token_overlap
 from medgauge.metrics.stats.summary import tally
 from medgauge.utils.types import Record, scored
+from medgauge.utils.types.golds import accepted
 
 
 def same_text(prediction: str, gold: str) -> bool:
@@ -13,11 +14,16 @@ def same_text(prediction: str, gold: str) -> bool:
     return (normalise(prediction) or prediction) == (normalise(gold) or gold)
 
 
+def _against_the_best_gold(record: Record) -> tuple[float, float, float, float]:
+    said, golds = record["prediction"] or "", accepted(record["answer"], record.get("gold"))
+    each = ((same_text(said, gold), *token_overlap(said, gold)) for gold in golds)
+    return max(each, key=lambda values: (values[0], values[3]))
+
+
 def closed_and_open(records: Sequence[Record]) -> dict[str, object]:
     usable = scored(records)
     open_rows = [record for record in usable if record.get("form") == "open"]
-    pairs = [(record["prediction"] or "", record["answer"]) for record in open_rows]
-    values = [(same_text(*pair), *token_overlap(*pair)) for pair in pairs]
+    values = list(map(_against_the_best_gold, open_rows))
     means = {
         name: fmean(row[column] for row in values) if values else None
         for column, name in enumerate(("em", "precision", "recall", "f1"))

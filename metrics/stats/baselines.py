@@ -3,9 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from math import comb, fsum
+from statistics import fmean
 
 from medgauge.metrics.scores import Baseline, Mean
 from medgauge.utils.types import Record
+from medgauge.utils.types.golds import accepted
 
 
 class Accuracy(Mean):
@@ -21,11 +23,22 @@ class Accuracy(Mean):
         return _guessing(records) | dict(self.published)
 
 
+class BesideReaders(Accuracy):
+    """Each row's scores also hold the share of people who were right, and their majority's mark."""
+
+    def baselines(self, records: Sequence[Record]) -> dict[str, Baseline]:
+        notes = {"readers": "the average reader", "readers_vote": "the option with the most votes"}
+        found = super().baselines(records)
+        for key, note in notes.items() if records else ():
+            found[key] = {"value": fmean(r["scores"][key] for r in records), "note": note}
+        return found
+
+
 def _guessing(records: Sequence[Record]) -> dict[str, Baseline]:
     """Accuracy by chance, and by always giving the most common gold answer."""
     if not records:
         return {}
-    answer, count = Counter(sorted(r["answer"] for r in records)).most_common(1)[0]
+    answer, count = Counter(sorted(a for r in records for a in _right(r))).most_common(1)[0]
     forms = {record.get("form") for record in records}
     note = "a uniform guess"
     if "multi" in forms:
@@ -38,6 +51,10 @@ def _guessing(records: Sequence[Record]) -> dict[str, Baseline]:
     }
 
 
+def _right(record: Record) -> list[str]:
+    return accepted(record["answer"], record.get("gold"))
+
+
 def _lucky_hits(records: Sequence[Record]) -> float:
     """Where several letters may be right, a guesser always gives the number that pays best.
 
@@ -48,8 +65,8 @@ def _lucky_hits(records: Sequence[Record]) -> float:
     for record in records:
         options, letters = len(record.get("options", ())), len(record["answer"])
         match record.get("form"):
-            case "choice":
-                hits.append(1 / options)
+            case "choice" | "scale":
+                hits.append(len(_right(record)) / options)
             case "yesno":
                 hits.append(0.5)
             case "multi":

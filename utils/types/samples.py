@@ -24,7 +24,7 @@ class Sample:
     group: what related items share (patient, image, video); intervals count a group as one.
     tags: each becomes a breakdown.
     form: how the question is asked and read. A kind fills it in when it is left out.
-    language: of the prompt, "en" or "zh".
+    language: of the prompt, such as "en" or "zh".
     data: JSON values that a kind needs to solve or score, such as steps or rubrics.
     former_ids: other ids under which its replies may be saved.
     untrimmed: texts of the source that have spaces around them, for --keep_spaces.

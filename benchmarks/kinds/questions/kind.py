@@ -2,13 +2,14 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.benchmarks.kinds.options import Options
-from medgauge.benchmarks.kinds.questions import confidence, likelihood
+from medgauge.benchmarks.kinds.questions import confidence, forms, likelihood
 from medgauge.benchmarks.kinds.questions.charts import confidence_charts
 from medgauge.benchmarks.kinds.questions.confusion import confusion_tables
-from medgauge.benchmarks.kinds.questions.forms import abstains, gold_of, read_reply, row_scores
+from medgauge.benchmarks.kinds.questions.forms import LETTERED, row_scores, with_each_gold
 from medgauge.benchmarks.kinds.questions.free_text import (
     FREE_TEXT,
     OPEN_SCORES,
@@ -17,22 +18,22 @@ from medgauge.benchmarks.kinds.questions.free_text import (
 from medgauge.benchmarks.kinds.questions.options import QuestionOptions
 from medgauge.benchmarks.kinds.questions.prompts import (
     FORMS,
-    FURTHER_REQUESTS,
     JUDGE,
     JUDGE_READER,
-    LANGUAGES,
+    USUAL_LANGUAGES,
+    further_requests,
     listed,
     question_prompts,
     reply_ends,
     template_name,
     with_request,
+    wordings,
 )
 from medgauge.metrics import answers
 from medgauge.metrics.parsing import certainty
 from medgauge.metrics.parsing.verdicts import quoted, read_stated, read_verdict
 from medgauge.metrics.scores import Mean, Metric
-from medgauge.metrics.scoring.open_answers.match import match_answer
-from medgauge.metrics.scoring.rotation import rotation
+from medgauge.metrics.scoring.open_answers.match import UNDECIDED, match_answer
 from medgauge.metrics.scoring.tallies import closed_and_open, same_text
 from medgauge.metrics.stats.baselines import Accuracy
 from medgauge.metrics.stats.calibration import CALIBRATION
@@ -51,12 +52,11 @@ from medgauge.utils.types import (
     system,
     user,
 )
+from medgauge.utils.types.golds import accepted, credits_of
 from medgauge.utils.types.records import Call
 from medgauge.utils.types.samples import Sample
 from medgauge.utils.types.shareable import Shareable
-from medgauge.utils.types.views import Table, View
-
-LETTERED = ("choice", "multi")
+from medgauge.utils.types.views import Table, Text, View
 
 ACCURACY: dict[str, Metric] = {"accuracy": Accuracy()}
 SHORT_ANSWER_SCORES: dict[str, Metric] = {
@@ -84,6 +84,10 @@ class Questions(Benchmark):
     judged_forms: Sequence[str] = FREE_TEXT
     """The forms on which the judge reviews an answer that `matches` refuses."""
     fewest_options = 2
+    languages: Sequence[str] = USUAL_LANGUAGES
+    """Those in which its samples may be asked. Each adds its templates to the run's record."""
+    exact_only = False
+    """Whether free text that `matches` refuses is kept from the rules of `match_answer`."""
 
     def __init__(self, options: Options) -> None:
         super().__init__(options)
@@ -101,24 +105,32 @@ class Questions(Benchmark):
     def default_prompts(self) -> dict[str, str]:
         options = self.options
         asked = question_prompts(
-            reasoning=options.reasoning, plain_text=options.plain_text, option_texts=self._by_text
+            reasoning=options.reasoning,
+            plain_text=options.plain_text,
+            option_texts=self._by_text,
+            languages=self.languages,
         )
         judging = {"judge": JUDGE, "judge_reader": JUDGE_READER}
-        return {**asked, "header": "", **FURTHER_REQUESTS, **judging}
+        return {**asked, "header": "", **further_requests(self.languages), **judging}
 
     def checked(self, sample: Sample) -> Sample:
         if not sample.question:
             raise DataError("the question is blank")
+        sample.answer = accepted(sample.answer, sample.gold)[0]
         if not sample.answer:
             raise DataError("the gold answer is blank")
-        if sample.language not in LANGUAGES:
-            raise DataError(f"the language {sample.language!r} is none of {', '.join(LANGUAGES)}")
+        if sample.language not in wordings():
+            raise DataError(f"the language {sample.language!r} is none of {', '.join(wordings())}")
+        if sample.language not in self.languages:
+            raise DataError(f"add {sample.language!r} to the loader's `languages`")
         form = sample.form or self.form_of(sample)
         if form == "closed" and answers.yes_or_no(sample.answer, sample.question):
             form = "yesno"
         if form not in FORMS:
             raise DataError(f"the question type {form!r} is none of {', '.join(FORMS)}")
-        sample.settle(form, gold_of(sample, form, self.fewest_options))
+        shaped = partial(forms.gold_of, sample, form=form, fewest_options=self.fewest_options)
+        forms.reshape_credits(sample, shaped)
+        sample.settle(form, shaped(sample.answer))
         return sample
 
     def form_of(self, sample: Sample) -> str:
@@ -165,7 +177,8 @@ class Questions(Benchmark):
         answer = (
             sample.options.get(sample.answer, sample.answer) if self._by_text else sample.answer
         )
-        answer = rf"\boxed{{{answer}}}" if self.options.reasoning else answer
+        if self.options.reasoning:
+            answer = f"{sample.data.get('rationale', '')}\n\\boxed{{{answer}}}".lstrip()
         return [*self.messages(sample, self._asked(sample)), Reply(answer).message]
 
     async def solve(self, sample: Sample, model: Chat) -> Replies:
@@ -182,7 +195,7 @@ class Questions(Benchmark):
             *self.messages(sample, text),
             choices=sample.options,
             top_logprobs=confidence.TOP_LOGPROBS if options.confidence == "logprobs" else 0,
-            stop=reply_ends(reasoning=goes_on) if options.plain_text else (),
+            stop=reply_ends(sample.language, reasoning=goes_on) if options.plain_text else (),
         )
         return [reply]
 
@@ -195,14 +208,30 @@ class Questions(Benchmark):
         return [self.turn(prompt, sample.images)]
 
     async def score(self, sample: Sample, replies: Replies, judge: Chat | None) -> Outcome:
-        options, reply, certain = self.options, replies[-1], None
+        outcome = await self._outcome(sample, replies[-1], judge)
+        if outcome.scores and (further := self.further_scores(sample, outcome)):
+            return replace(outcome, scores={**outcome.scores, **further})
+        return outcome
+
+    def further_scores(self, sample: Sample, outcome: Outcome) -> Mapping[str, float]:
+        """A row's values for a loader's own metrics, however the question was asked."""
+        return {}
+
+    def read_answer(self, sample: Sample, reply: Reply) -> answers.Reading:
+        return forms.read_reply(sample, reply)
+
+    def abstains(self, sample: Sample, reply: Reply) -> bool:
+        return self.options.abstain and forms.abstains(sample, reply, self.read_answer)
+
+    async def _outcome(self, sample: Sample, reply: Reply, judge: Chat | None) -> Outcome:
+        options, certain = self.options, None
         if not options.writes:
             outcome = likelihood.ranked(sample, reply, as_text=self._by_text)
             return confidence.with_confidence(outcome, outcome.details.get("confidence"))
         if self._states_confidence:
             text, certain = certainty.without_confidence(reply.text, reply.finish == "length")
             reply = replace(reply, text=text)
-        if options.abstain and abstains(sample, reply):
+        if self.abstains(sample, reply):
             scores = row_scores(sample, None, False) | {"coverage": 0.0}
             return Outcome("abstained", None, False, scores, {"form": sample.form})
         outcome = await self._marked(sample, reply, judge)
@@ -213,28 +242,30 @@ class Questions(Benchmark):
                 reply,
                 outcome.prediction,
                 likelihood.allowed_answers(sample, as_text=False),
-                lambda text: read_reply(sample, Reply(text)).value,
+                lambda text: self.read_answer(sample, Reply(text)).value,
             )
         return confidence.with_confidence(outcome, certain)
 
     async def _marked(self, sample: Sample, reply: Reply, judge: Chat | None) -> Outcome:
-        reading = read_reply(sample, reply)
+        reading = self.read_answer(sample, reply)
         prediction = reading.value
         status = status_of(reply, answered=prediction is not None)
         details: dict[str, str | None] = {"form": sample.form, "rule": reading.rule}
-        correct = status == "ok" and self.matches(sample, prediction or "")
+        golds, said = with_each_gold(sample), prediction or ""
+        correct = status == "ok" and any(self.matches(gold, said) for gold in golds)
         try:
             if judge and self.is_judged(sample) and status == "ok" and not correct:
-                correct, details["judge"] = await self.judged(sample, prediction or "", judge)
+                for gold in golds:
+                    if not correct:
+                        correct, details["judge"] = await self.judged(gold, said, judge)
             elif status == "ok" and not correct and self._rules_decide(sample):
-                correct, details["match"] = match_answer(
-                    prediction or "", sample.answer, sample.question
-                )
+                found = [match_answer(said, gold.answer, sample.question) for gold in golds]
+                correct, details["match"] = max(found, key=lambda m: (m.right, m == UNDECIDED))
             elif judge and status == "unparsed" and self._judge_reads(sample, reply):
                 prediction, details["judge"] = await self._read_by_judge(sample, reply, judge)
                 details["rule"] = "judge"
                 status = status_of(reply, answered=prediction is not None)
-                correct = prediction is not None and self.matches(sample, prediction)
+                correct = prediction is not None and any(self.matches(g, prediction) for g in golds)
         except CallFailed as error:
             details |= {"judge": error.last_reply, "error": str(error)}
             return Outcome("judge_failed", prediction, details=details)
@@ -250,7 +281,8 @@ class Questions(Benchmark):
 
     def _rules_decide(self, sample: Sample) -> bool:
         """A loader's own `matches` may be strict on purpose, so nothing is added to it."""
-        return sample.form in FREE_TEXT and type(self).matches is Questions.matches
+        strict = self.exact_only or type(self).matches is not Questions.matches
+        return sample.form in FREE_TEXT and not strict
 
     def is_judged(self, sample: Sample) -> bool:
         return sample.form in self.judged_forms
@@ -273,11 +305,11 @@ class Questions(Benchmark):
     async def _read_by_judge(
         self, sample: Sample, reply: Reply, judge: Chat
     ) -> tuple[str | None, str]:
-        options = sample.options or {"A": "yes", "B": "no"}
+        options = forms.offered(sample)
         text = self.prompt(
             "judge_reader",
             question=quoted(sample.question),
-            options=listed(options),
+            options=listed({letter: text for letter, (_, text) in options.items()}),
             reply=quoted(answers.visible(reply.text)),
         )
 
@@ -289,12 +321,13 @@ class Questions(Benchmark):
         letters = read_stated(said.text) or "NONE"
         if letters == "NONE" or (len(letters) > 1 and sample.form != "multi"):
             return None, said.text
-        answer = options[letters] if sample.form == "yesno" else "".join(sorted(set(letters)))
-        return answer, said.text
+        return "".join(options[letter][0] for letter in sorted(set(letters))), said.text
 
     def most_calls(self, sample: Sample) -> tuple[int, int]:
         reads = self.options.judge_unparsed and sample.form not in FREE_TEXT
-        return 1, int(reads or self.is_judged(sample))
+        return 1, len(accepted(sample.answer, sample.gold)) if self.is_judged(sample) else int(
+            reads
+        )
 
     def reduce(self, records: Sequence[Record]) -> Summary:
         if self.options.confidence == "votes":
@@ -332,9 +365,12 @@ class Questions(Benchmark):
         return [*confidence_charts(records), *confusion_tables(records)]
 
     def report_view(self, record: Record, transcript: Sequence[Call]) -> View | None:
-        if self.options.writes or record["status"] != "ok":
-            return super().report_view(record, transcript)
-        return View(more=[likelihood.likelihood_table(record)])
+        ranked = not self.options.writes and record["status"] == "ok"
+        more: list[Table | Text] = [likelihood.likelihood_table(record)] if ranked else []
+        if len(credits := credits_of(record.get("gold"))) > 1:
+            shares = (f"{answer}: {share:.2g}" for answer, share in credits.items())
+            more.append(Text("The credit for each answer", "\n".join(shares)))
+        return View(more=more) if more else super().report_view(record, transcript)
 
     def methods_phrases(self) -> Sequence[str]:
         ours = tuple(f"{name} " for name in QuestionOptions.model_fields)
@@ -342,14 +378,7 @@ class Questions(Benchmark):
         return [*others, *map(Shareable, self.options.phrases())]
 
     def rotate_options(self, sample: Sample) -> Sample | None:
-        if sample.form not in LETTERED:
-            return None
-        moves = rotation(sample.question, sample.options)
-        options = {moves[letter]: text for letter, text in sample.options.items()}
-        answer = "".join(sorted(moves[letter] for letter in sample.answer))
-        return (
-            None if options == sample.options else replace(sample, options=options, answer=answer)
-        )
+        return forms.rotated(sample) if sample.form in LETTERED else None
 
     def stress_answer(self, record: Record) -> Hashable:
         """An option counts by its text, since its letter may have changed."""

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import cast
 
 from medgauge.utils.types import Outcome, Reply
+from medgauge.utils.types.golds import accepted
 from medgauge.utils.types.samples import Sample
 from medgauge.utils.types.views import Table, TableRow
 
-RANKED_FORMS = ("choice", "yesno")
+RANKED_FORMS = ("choice", "yesno", "scale")
 LOWEST = -1e9
 """Stands for a probability of zero, since JSON has no infinity."""
 
@@ -40,11 +41,12 @@ def ranked(sample: Sample, reply: Reply, *, as_text: bool) -> Outcome:
     details["loglikelihoods"] = values
     details["probabilities"] = {answer: each / total for answer, each in odds.items()}
     details["confidence"] = 1 / total
-    correct = reply.text == sample.answer
+    right = accepted(sample.answer, sample.gold)
+    correct = reply.text in right
     scores = dict.fromkeys(keys, float(correct))
     if as_text:
         by_length = max(values, key=lambda answer: values[answer] / len(answers[answer]))
-        scores["accuracy_norm"] = float(by_length == sample.answer)
+        scores["accuracy_norm"] = float(by_length in right)
     return Outcome("ok", reply.text, correct, scores, details)
 
 

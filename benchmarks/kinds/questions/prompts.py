@@ -1,53 +1,15 @@
 """The wording of one-turn questions, by form and language."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+import yaml
+
+from medgauge.utils.types import Json
 
 FORMS = ("choice", "multi", "yesno", "closed", "open")
-LANGUAGES = ("en", "zh")
-
-# For each template: the request for a bare answer, and the request under --reasoning.
-_REQUESTS = {
-    "choice": (
-        "Reply with only the letter of the best option.",
-        r"Think it through, then end with the letter of the best option in \boxed{}.",
-    ),
-    "multi": (
-        "One or more options are right. Reply with only the letters of all the right options.",
-        "One or more options are right. "
-        r"Think it through, then end with the letters of all the right options in \boxed{}.",
-    ),
-    "yesno": (
-        "Reply with only yes or no.",
-        r"Think it through, then end with yes or no in \boxed{}.",
-    ),
-    "closed": (
-        "Reply with only one word or a short phrase.",
-        r"Think it through, then end with one word or a short phrase in \boxed{}.",
-    ),
-    "open": (
-        "Reply with only the answer, in as few words as you can.",
-        r"Think it through, then end with the answer, in as few words as you can, in \boxed{}.",
-    ),
-    "choice_zh": ("请只回复最佳选项的字母。", r"请先分析，最后把最佳选项的字母写在 \boxed{} 中。"),
-    "multi_zh": (
-        "正确选项有一个或多个。请只回复全部正确选项的字母。",
-        r"正确选项有一个或多个。请先分析，最后把全部正确选项的字母写在 \boxed{} 中。",
-    ),
-    "yesno_zh": ("请只回复“是”或“否”。", r"请先分析，最后把“是”或“否”写在 \boxed{} 中。"),
-    "closed_zh": ("请只回复一个词或短语。", r"请先分析，最后把一个词或短语写在 \boxed{} 中。"),
-    "open_zh": ("请只回复答案，越简短越好。", r"请先分析，最后把简短的答案写在 \boxed{} 中。"),
-}
-_LABELS = {"en": ("Question: ", "Answer:"), "zh": ("问题：", "答案：")}
-
-FURTHER_REQUESTS = {
-    "abstain": "If you do not know, say only: I do not know.",
-    "abstain_zh": "如果不知道，请只回复：我不知道。",
-    "confidence": (
-        'After your answer, add a line with "Confidence:" and the probability, in percent, that '
-        "your answer is right."
-    ),
-    "confidence_zh": "请在答案之后另起一行，写上“置信度：”和答案正确的概率（百分数）。",
-}
+USUAL_LANGUAGES = ("en", "zh")
 
 JUDGE = """\
 You are marking an answer to a medical question against a reference answer.
@@ -76,24 +38,52 @@ Close with a line that is STATED: followed by the letter or letters. If the repl
 hedges or names none of them, put NONE in place of the letter."""
 
 
+@cache
+def wordings() -> Mapping[str, Json]:
+    """By language. The file says what each entry holds."""
+    text = Path(__file__).with_name("wordings.yaml").read_text(encoding="utf-8")
+    return dict(yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)))
+
+
 def template_name(form: str, language: str) -> str:
     return form if language == "en" else f"{form}_{language}"
 
 
 def question_prompts(
-    *, reasoning: bool, plain_text: bool = False, option_texts: bool = False
+    *,
+    reasoning: bool,
+    plain_text: bool = False,
+    option_texts: bool = False,
+    languages: Sequence[str] = USUAL_LANGUAGES,
 ) -> dict[str, str]:
     """With `option_texts`, the model is to find each option's text likely, so none is listed."""
     prompts = {}
-    for name, (bare, reasoned) in _REQUESTS.items():
-        form, _, language = name.partition("_")
-        lines = ["{question}", "{options}"] if form in ("choice", "multi") else ["{question}"]
-        if option_texts and form == "choice":
-            lines, bare = ["{question}"], _REQUESTS[name.replace(form, "open")][0]
-        text = "\n".join([*lines, reasoned if reasoning else bare])
-        question, answer = _LABELS[language or "en"]
-        prompts[name] = f"{question}{text}\n{answer}" if plain_text else text
+    for language in filter(wordings().__contains__, languages):
+        wording = wordings()[language]
+        for form in FORMS:
+            bare, reasoned = wording[form]
+            lines = ["{question}", "{options}"] if form in ("choice", "multi") else ["{question}"]
+            if option_texts and form == "choice":
+                lines, bare = ["{question}"], wording["open"][0]
+            text = "\n".join([*lines, reasoned if reasoning else bare])
+            prompts[template_name(form, language)] = (
+                to_continue(text, language) if plain_text else text
+            )
     return prompts
+
+
+def to_continue(text: str, language: str) -> str:
+    """For a model without a chat template."""
+    question, answer = wordings()[language]["labels"]
+    return f"{question}{text}\n{answer}"
+
+
+def further_requests(languages: Sequence[str]) -> dict[str, str]:
+    return {
+        template_name(request, language): wordings()[language][request]
+        for request in ("abstain", "confidence")
+        for language in filter(wordings().__contains__, languages)
+    }
 
 
 def listed(options: Mapping[str, str]) -> str:
@@ -107,7 +97,8 @@ def with_request(prompt: str, request: str) -> str:
     return f"{body}\n{request}\n{last}" if is_cue else f"{prompt}\n{request}"
 
 
-def reply_ends(*, reasoning: bool) -> tuple[str, ...]:
+def reply_ends(language: str, *, reasoning: bool) -> tuple[str, ...]:
     """Where a base model goes on to a question of its own. Reasoning may hold empty lines."""
-    labels = tuple(f"\n{question.strip()}" for question, _ in _LABELS.values())
+    languages = dict.fromkeys([*USUAL_LANGUAGES, language])
+    labels = tuple(f"\n{wordings()[each]['labels'][0].strip()}" for each in languages)
     return labels if reasoning else ("\n\n", *labels)
