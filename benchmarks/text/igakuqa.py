@@ -33,7 +33,8 @@ class IgakuQa(MultipleChoice):
         needs_image = "no" if row["text_only"] else "yes"
         return Sample(
             row["problem_text"],
-            options=row["choices"],
+            # An option is blank where the question's own table lists it.
+            options=[text.strip() or "（問題文を参照）" for text in row["choices"]],
             gold=any_of([*golds, *"abcde"] if item == ALL_ACCEPTED else golds),
             id=item,
             tags={"year": year, "section": f"{year} {section}", "needs_image": needs_image},
