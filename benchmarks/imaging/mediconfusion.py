@@ -29,14 +29,14 @@ class MediConfusion(PairedChoice):
 
     def sample(self, row: Row) -> Sample:
         half = row["half"]
-        roco, own = row[f"im_{half}"], f"{row[f'im_{half}_local']}.jpg"
+        roco, own = row[f"im_{half}"].removesuffix(".jpg"), str(row[f"im_{half}_local"])
         return Sample(
             row["question"],
             options=[row["option_A"], row["option_B"]],
             answer=row[f"im_{half}_correct"],
             images=[first_image(self.folder, [f"images/{own}", own, roco, f"images/{roco}"])],
             id=f"{row['pair']}/{half}",
-            group=Path(self._clusters[roco]).stem,
+            group=Path(self._clusters[row[f"im_{half}"]]).stem,
             data={"categories": row[f"category_{half}"]},
         )
 

@@ -6,6 +6,7 @@ from medgauge.benchmarks.imaging.published import first_image
 from medgauge.metrics.stats.baselines import BesideReaders
 
 COMMIT = "1c4c37388a0a644c601ac95f93b3ded892d8822a"
+LEVELS = ("hard", "medium", "easy")
 
 
 class NejmImageChallenge(MultipleChoice):
@@ -20,21 +21,15 @@ class NejmImageChallenge(MultipleChoice):
     def sample(self, row: Row) -> Sample:
         gold, day = row["correct_answer"], datetime.strptime(row["date"], "%b-%d-%Y")
         share = float(row[f"option_{gold}_votes"].rstrip("%")) / 100
-        level = "hard" if share < 0.4 else "medium" if share < 0.6 else "easy"
+        tags = {"year": day.year, "difficulty": LEVELS[(share >= 0.4) + (share >= 0.6)]}
         stems = [f"images/IC{day:%Y%m%d}", f"images/{row['image_id']}"]
         return Sample(
             row["question"],
             options={letter: row[f"option_{letter}"] for letter in "ABCDE"},
             answer=gold,
-            images=[
-                first_image(self.folder, (x + e for x in stems for e in (".jpg", ".jpeg", ".png")))
-            ],
+            images=[first_image(self.folder, stems)],
             id=row["image_id"],
-            tags={
-                "year": day.year,
-                "relevant_context": row["relevant_context"],
-                "difficulty": level,
-            },
+            tags={**tags, "relevant_context": row["relevant_context"]},
             data={"readers": share, "readers_vote": float(row["option_most_voted"] == gold)},
         )
 

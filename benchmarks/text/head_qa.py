@@ -1,17 +1,13 @@
-import math
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 
 from medgauge.benchmarks import Hub, Metric, Options, Outcome, Row, Sample
+from medgauge.benchmarks.tables.layouts import unnested
 from medgauge.benchmarks.text.exam import Exam
 from medgauge.metrics.scoring.credit import total_of
-from medgauge.utils.tables import read_json, read_rows
 
 ARCHIVE = "data/head-qa-es-en-pdfs.zip"
 LETTERS = dict(zip("12345", "ABCDE", strict=True))
-POINTS = total_of(
-    "points", "The sum of 3 for each right answer and -1 for each wrong one.", -math.inf
-)
+POINTS = total_of("points", "The sum of +3 if right, -1 if wrong and 0 if unanswered.", signed=True)
 
 
 class HeadQa(Exam):
@@ -32,12 +28,8 @@ class HeadQa(Exam):
         self.layouts = [f"**/test_{own}.json", f"{hub}/test*.parquet"]
         self.example_files = [f"**/train_{own}.json", f"{hub}/train*.parquet"]
 
-    def read(self, files: Sequence[Path]) -> Iterator[Row]:
-        if files[0].suffix != ".json":
-            return (row for file in files for row in read_rows(file))
-        exams = read_json(files[0])["exams"].items()
-        rows = ({**exam, "name": name, **row} for name, exam in exams for row in exam["data"])
-        return (Row(row, files[0], number) for number, row in enumerate(rows, 1))
+    def rows(self) -> Sequence[Row]:
+        return unnested(list(super().rows()), lambda cells: "qtext" in cells)
 
     def sample(self, row: Row) -> Sample:
         exam, needs_image = row.get("name"), "yes" if row["image"] else "no"

@@ -2,12 +2,15 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from medgauge.metrics.answers import normalise
 from medgauge.metrics.scores import Baseline, FromTotals, Mean, Metric
 from medgauge.utils.types import Record
-from medgauge.utils.types.golds import credits_of
+from medgauge.utils.types.golds import accepted, credits_of
+from medgauge.utils.types.samples import Sample
+
+BLEU = Mean("bleu", description="The mean smoothed sentence BLEU against the best gold answer.")
 
 
 class PartialCredit(Mean):
@@ -31,12 +34,12 @@ class PartialCredit(Mean):
         }
 
 
-def total_of(key: str, description: str, lowest: float = 0.0) -> Metric:
+def total_of(key: str, description: str, *, signed: bool = False) -> Metric:
     """The sum of scores[key] over the items."""
     return FromTotals(
         lambda record: [record["scores"][key]],
         lambda totals: totals[:, 0],
-        bounds=(lowest, math.inf),
+        bounds=(-math.inf if signed else 0.0, math.inf),
         description=description,
     )
 
@@ -68,7 +71,7 @@ def letter_overlap(prediction: str | None, gold: str) -> float:
     return len(chosen & right) / len(chosen | right)
 
 
-def sentence_bleu(prediction: str | None, golds: Iterable[str]) -> float:
+def sentence_bleu(prediction: str | None, sample: Sample) -> float:
     """On stems, against the best gold. A short answer has only the n-grams that fit into it."""
     from nltk.stem.snowball import EnglishStemmer
     from nltk.translate import bleu_score
@@ -83,5 +86,5 @@ def sentence_bleu(prediction: str | None, golds: Iterable[str]) -> float:
                 [stems(gold)], said, smoothing_function=add_one, auto_reweigh=True
             )
         )
-        for gold in golds
+        for gold in accepted(sample.answer, sample.gold)
     )

@@ -98,7 +98,7 @@ def with_request(prompt: str, request: str) -> str:
 
 
 def reply_ends(language: str, *, reasoning: bool) -> tuple[str, ...]:
-    """Where a base model goes on to a question of its own. Reasoning may hold empty lines."""
+    """A base model's bare answer ends with its line, and a longer one at its next question."""
     languages = dict.fromkeys([*USUAL_LANGUAGES, language])
     labels = tuple(f"\n{wordings()[each]['labels'][0].strip()}" for each in languages)
-    return labels if reasoning else ("\n\n", *labels)
+    return labels if reasoning else ("\n",)

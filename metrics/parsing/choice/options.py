@@ -333,7 +333,15 @@ class Options:
         end = skip(_REMARK, text, pick.end)
         is_remark = end > pick.end and not self._lettered(text, pick.end)
         gap = _separator().match(text, end) if is_remark else None
-        return gap if gap and gap[0].strip(" .\n-") else _separator().match(text, pick.end)
+        gap = gap if gap and gap[0].strip(" .\n-") else _separator().match(text, pick.end)
+        if gap and gap[0].strip(" ,") == "e" and self._is_option_e(text, gap):
+            return _separator().match(text, gap.start(), gap.end() - 1)
+        return gap
+
+    def _is_option_e(self, text: str, gap: re.Match[str]) -> bool:
+        """Tell the letter in "d, e" from the "and" of Portuguese and Italian."""
+        is_last = _is_boundary(text, gap.end()) and not self._one(text, gap.end())
+        return "E" in self.texts and is_last
 
     def _items(self, text: str, place: int) -> list[Pick]:
         """Return the options that start the entries of a list with comments."""

@@ -1,0 +1,1 @@
+from tests.support.exams import sit  # noqa: F401 - a fixture
