@@ -1,16 +1,42 @@
 """Scoring a benchmark of questions in one call, with a fixed reply or with stored ones."""
 
 import json
+import shutil
+import tarfile
 
 import pytest
 
 import medgauge
-from medgauge.benchmarks.demo.files import write_jsonl
+from medgauge.benchmarks.demo.files import write_bytes, write_jsonl, write_parquet
+from medgauge.benchmarks.demo.packing import csv_bytes, write_zip
 from medgauge.benchmarks.kinds.options import Options
 from medgauge.planning.discovery import catalogue
 from medgauge.planning.loading import load
-from tests.benchmarks.text.test_formats import put
+from medgauge.utils.io.files import write_json
 from tests.support import read
+
+
+def put(folder, files):
+    """Writes {path: content}, each in the format that its name and its content call for."""
+    for name, content in files.items():
+        path = folder / name
+        if isinstance(content, bytes):
+            write_bytes(path, content)
+        elif path.suffix in (".zip", ".tar"):
+            inside = folder.parent / "to pack"
+            put(inside, content)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if path.suffix == ".zip":
+                write_zip(path, {member: (inside / member).read_bytes() for member in content})
+            else:
+                with tarfile.open(path, "w") as archive:
+                    archive.add(inside / "data", "data")
+            shutil.rmtree(inside)
+        elif path.suffix == ".csv":
+            write_bytes(path, csv_bytes([content[0], *(row.values() for row in content)]))
+        else:
+            writers = {".parquet": write_parquet, ".jsonl": write_jsonl, ".json": write_json}
+            writers[path.suffix](path, content)
 
 
 def lines(*files):

@@ -70,6 +70,7 @@ _REJECTS = re.compile(
     re.I,
 )
 _DENIES = re.compile(r"\b(?:no|not)\b|n't|[不无]", re.I)
+_ONLY_LETTERS = re.compile(rf"(?: [a-z]){{1,25}}\.?(?:[\n{SHUT}]|\Z)")
 _HANGUL = re.compile("[가-힣]")
 _OWN_LETTER = re.compile(rf"[\s{OPENERS}]{{0,6}}([^\x00-\x7f]{{1,2}})(?=[{CLOSERS}]|\.?(?:\n|\Z))")
 _MOST_TOKENS = 2000
@@ -266,6 +267,8 @@ class Options:
         if written.isupper() and written not in "AI":
             return True
         is_word_follower = written in "ai" and text[end] == " "
+        if is_word_follower and self.several and _ONLY_LETTERS.match(text, end):
+            return True
         return not is_word_follower and bool(
             _is_boundary(text, end)
             or re.match(rf" [A-Z](?![\w-])| ?(?:/|[^\W\d{LATIN}])", text[end : end + 3])

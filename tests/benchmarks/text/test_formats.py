@@ -3,22 +3,19 @@
 import csv
 import gzip
 import json
-import shutil
-import tarfile
 from collections import Counter
 
 import pytest
 
 from medgauge.benchmarks.demo.drawing import scan
-from medgauge.benchmarks.demo.files import write_bytes, write_jsonl, write_parquet
-from medgauge.benchmarks.demo.packing import csv_bytes, write_zip
+from medgauge.benchmarks.demo.packing import csv_bytes
 from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.text.cmb import KEY_FILE, TEST_FILE, VAL_FILE
 from medgauge.planning.discovery import catalogue, choose
 from medgauge.planning.loading import load
 from medgauge.utils.errors import DataError, DataUnavailable
-from medgauge.utils.io.files import write_json
 from tests.support import read
+from tests.support.exams import put
 
 STEM = 'Which one, of "these",\nis third?'
 TEXTS = ["None", "1.10", "third, truly", "四"]
@@ -30,29 +27,6 @@ PARQUET = "-00000-of-00001.parquet"
 def loaded(entry, root):
     (choice,) = choose(entry, catalogue())
     return load(choice.make(Options(variant=choice.variant)), str(root), root)
-
-
-def put(folder, files):
-    """Writes {path: content}, each in the format that its name and its content call for."""
-    for name, content in files.items():
-        path = folder / name
-        if isinstance(content, bytes):
-            write_bytes(path, content)
-        elif path.suffix in (".zip", ".tar"):
-            inside = folder.parent / "to pack"
-            put(inside, content)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if path.suffix == ".zip":
-                write_zip(path, {member: (inside / member).read_bytes() for member in content})
-            else:
-                with tarfile.open(path, "w") as archive:
-                    archive.add(inside / "data", "data")
-            shutil.rmtree(inside)
-        elif path.suffix == ".csv":
-            write_bytes(path, csv_bytes([content[0], *(row.values() for row in content)]))
-        else:
-            writers = {".parquet": write_parquet, ".jsonl": write_jsonl, ".json": write_json}
-            writers[path.suffix](path, content)
 
 
 def samples(tmp_path, entry, files):

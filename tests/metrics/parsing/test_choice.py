@@ -189,7 +189,7 @@ def test_wordings(wordings, reply, value):
         ("A and C are correct.", "AC"),
         *[("d,e", "DE"), ("a, c, e", "ACE"), ("b e", "BE"), ("e,a", "AE"), ("b,e,d", "BDE")],
         *[("Réponse : b, e.", "BE"), (r"\boxed{a,e}", "AE"), ("b, e because they fit", "BE")],
-        *[("a e c", "AC"), ("A, B e D", "ABD"), ("A e (C)", "AC"), ("a e e", "AE")],
+        *[("a e c", "AC"), ("A, B e D", "ABD"), ("A e (C)", "AC"), ("a c", "AC"), ("A e E", "AE")],
         ("Answer: A, C and D fit the case.", "ACD"),
         ("答案：A、C、D符合题意。", "ACD"),
         (r"\boxed{A}, \boxed{C}", "AC"),

@@ -32,7 +32,13 @@ VERDICTS = {
     "0": ["0", "Factual", "Not hallucinated.", "The answer is not hallucinated.", "0 (factual)"],
     "1": ["1", "Hallucinated (1)", "It is not factual, since 10 died.", "This is a hallucination."],
     "2": ["2", "Not sure", "I'm not sure."],
-    None: ["None of it", "factual or hallucinated", "0 (hallucinated)", "In 1 trial it was not."],
+    None: [
+        "None of it",
+        "factual or hallucinated",
+        "0 (hallucinated)",
+        "In 1 trial it was not.",
+        "The answer is factual, but its dose is made up.",
+    ],
 }
 
 

@@ -1,1 +1,0 @@
-from tests.support.exams import sit  # noqa: F401 - a fixture
