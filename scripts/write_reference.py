@@ -7,6 +7,7 @@ options are also listed for --help.
 import argparse
 import importlib
 import inspect
+import re
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -207,8 +208,11 @@ def _origin(source: Source) -> str:
 
 
 def _protocol(loader: Loader) -> str:
-    """The page that is named for the loader's file, else for its folder."""
-    names = reversed(loader.__module__.split(".")[-2:])
+    """The page with a heading for the loader, else the one named for its file or its folder."""
+    heading = re.compile(rf"^## (?:.* )?{re.escape(loader.name)}(?![\w-])", re.MULTILINE)
+    pages = sorted((DOCS / "benchmarks").glob("*.md"))
+    names = [page.stem for page in pages if heading.search(page.read_text(encoding="utf-8"))]
+    names += reversed(loader.__module__.split(".")[-2:])
     name = next((name for name in names if (DOCS / "benchmarks" / f"{name}.md").exists()), None)
     return f"[{name}.md](../benchmarks/{name}.md)" if name else ""
 

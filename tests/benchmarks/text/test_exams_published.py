@@ -45,7 +45,7 @@ def test_igakuqa(sit, real_data):
     replies = {row["problem_id"]: row["prediction"] for row in stored}
     run = sit("IgakuQA", replies, real_data)
     assert (len(run.rows), run.by("needs_image", "accuracy", "n")["yes"]) == (2000, 529)
-    assert abs(run.right - 1534) <= 20
+    assert run.right == 1534 + 11 + 4
     # Without the replies that the authors' rule cannot read, their points come out exactly.
     points = Counter()
     for row in run.rows:
