@@ -7,8 +7,8 @@ options are also listed for --help.
 import argparse
 import importlib
 import inspect
-import re
 import json
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path

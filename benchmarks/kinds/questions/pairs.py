@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import cast
 
 from medgauge.benchmarks.kinds.questions.kind import MultipleChoice
-from medgauge.metrics.scores import Baseline, Mean, Metric
+from medgauge.metrics.scores import Baseline, Jackknife, Mean, Metric
 from medgauge.metrics.stats.baselines import Accuracy
 from medgauge.metrics.stats.summary import Summary, estimates
 from medgauge.utils.errors import DataError
@@ -15,7 +15,15 @@ from medgauge.utils.types.samples import Sample
 from medgauge.utils.types.shareable import Shareable
 
 
-class SetAccuracy(Mean):
+class OfPairs(Mean):
+    """Both rows of a pair hold its one outcome, which the interval must not count twice."""
+
+    def jackknife(self, records: Sequence[Record]) -> Jackknife:
+        found = super().jackknife(records)
+        return replace(found, trials=found.trials and found.trials / 2)
+
+
+class SetAccuracy(OfPairs):
     description = "The share of pairs in which both answers are correct."
 
     def baselines(self, records: Sequence[Record]) -> dict[str, Baseline]:
@@ -55,7 +63,7 @@ class PairedChoice(MultipleChoice):
         return {
             "set_accuracy": SetAccuracy("set_accuracy"),
             "individual_accuracy": Accuracy(),
-            "confusion": Mean(
+            "confusion": OfPairs(
                 "confusion",
                 higher_is_better=False,
                 description="The share of pairs with the same answer twice, where both were read.",

@@ -8,6 +8,7 @@ import pytest
 from medgauge.benchmarks.demo.drawing import scan
 from medgauge.benchmarks.imaging.vqa_med_2019 import FILE, IMAGES
 from medgauge.benchmarks.imaging.worldmedqa_v import PARTS
+from medgauge.metrics.stats.intervals import wilson
 from medgauge.utils.errors import DataError
 from medgauge.utils.tables import read_rows
 from tests.support.exams import samples
@@ -130,6 +131,14 @@ def test_mediconfusion_scores_whole_pairs(exam):
     assert run.column("group") == ["ROCO_1"] * 4 + ["ROCO_4"] * 2
 
 
+def test_a_pair_is_one_trial_in_its_interval(sit):
+    pairs = {str(n): pair(2 * n, 2 * n + 1) for n in range(40)}
+    replies = {f"{n}/{half}": "A" for n in pairs for half in "12"}
+    replies |= {f"{n}/2": "B" for n in range(20)}
+    score = sit("MediConfusion", replies, {"dataset.json": pairs}).metrics["scores"]["set_accuracy"]
+    assert score["low"] <= wilson(0.5, 40)[0]
+
+
 def test_half_a_pair_is_no_pair(exam):
     run = exam("MediConfusion", "A", ids="1/1")
     assert run.values == {"set_accuracy": None, "individual_accuracy": 1, "confusion": None}
@@ -149,6 +158,7 @@ def test_gpt_4o_on_worldmedqa_is_within_two_points_of_each_published_score(sit, 
     published = {part: hits[part] / size for part, size in PARTS.items()}
     assert run.by("subset", "accuracy") == pytest.approx(published, abs=0.02)
     assert (len(set(run.column("group"))), run.metrics["partial"]) == (568, False)
+    print([round(v*PARTS[k]) for k,v in run.by("subset","accuracy").items()], [(r["id"],r["prediction"]) for r in run.rows if r["id"] in ("israel_english/128","israel_local/128","japan_local/76","japan_local/170","japan_local/239","spain_english/45")])
 
 
 def always(sit, name, reply, folder):
