@@ -158,7 +158,6 @@ def test_gpt_4o_on_worldmedqa_is_within_two_points_of_each_published_score(sit, 
     published = {part: hits[part] / size for part, size in PARTS.items()}
     assert run.by("subset", "accuracy") == pytest.approx(published, abs=0.02)
     assert (len(set(run.column("group"))), run.metrics["partial"]) == (568, False)
-    print([round(v*PARTS[k]) for k,v in run.by("subset","accuracy").items()], [(r["id"],r["prediction"]) for r in run.rows if r["id"] in ("israel_english/128","israel_local/128","japan_local/76","japan_local/170","japan_local/239","spain_english/45")])
 
 
 def always(sit, name, reply, folder):
