@@ -72,6 +72,7 @@ _REJECTS = re.compile(
     re.I,
 )
 _DENIES = re.compile(r"\b(?:no|not)\b|n't|[不无]", re.I)
+_ONLY_LETTERS = re.compile(rf"(?: [a-z]){{1,25}}\.?(?:[\n{SHUT}]|\Z)")
 _HANGUL = re.compile("[가-힣]")
 _OWN_LETTER = re.compile(rf"[\s{OPENERS}]{{0,6}}([^\x00-\x7f]{{1,2}})(?=[{CLOSERS}]|\.?(?:\n|\Z))")
 _MOST_TOKENS = 2000
@@ -270,6 +271,8 @@ class Options:
         if written.isupper() and written not in "AI":
             return True
         is_word_follower = written in "ai" and text[end] == " "
+        if is_word_follower and self.several and _ONLY_LETTERS.match(text, end):
+            return True
         return not is_word_follower and bool(
             _is_boundary(text, end)
             or re.match(rf" [A-Z](?![\w-])| ?(?:/|[^\W\d{LATIN}])", text[end : end + 3])
@@ -337,7 +340,15 @@ class Options:
         end = skip(_REMARK, text, pick.end)
         is_remark = end > pick.end and not self._lettered(text, pick.end)
         gap = _separator().match(text, end) if is_remark else None
-        return gap if gap and gap[0].strip(" .\n-") else _separator().match(text, pick.end)
+        gap = gap if gap and gap[0].strip(" .\n-") else _separator().match(text, pick.end)
+        if gap and gap[0].strip(" ,") == "e" and self._is_option_e(text, gap):
+            return _separator().match(text, gap.start(), gap.end() - 1)
+        return gap
+
+    def _is_option_e(self, text: str, gap: re.Match[str]) -> bool:
+        """Tell the letter in "d, e" from the "and" of Portuguese and Italian."""
+        is_last = _is_boundary(text, gap.end()) and not self._one(text, gap.end())
+        return "E" in self.texts and is_last
 
     def _items(self, text: str, place: int) -> list[Pick]:
         """Return the options that start the entries of a list with comments."""
