@@ -4,7 +4,7 @@
 # A blank setting keeps medgauge's default. `./eval.sh --help` explains each one.
 
 # Data: names from `./eval.sh list`, or your own files. DATASETS_PATH is hf, demo or a folder.
-# With no benchmark named here, by flag or by --config, four demo sets run.
+# With no benchmark named here, by flag, --config or --suite, four demo sets run.
 EVAL_DATASETS="${EVAL_DATASETS:-}"
 DATASETS_PATH="${DATASETS_PATH:-}"
 OUTPUT_PATH="${OUTPUT_PATH:-}"
@@ -75,7 +75,7 @@ fi
 
 settings=()
 if ((${#command[@]} == 0)); then
-  if [[ -z "$EVAL_DATASETS" && ! "$words" =~ \ --(eval[-_]datasets|config)[\ =] ]]; then
+  if [[ -z "$EVAL_DATASETS" && ! "$words" =~ \ --(eval[-_]datasets|config|suite)[\ =] ]]; then
     EVAL_DATASETS="MedQA_USMLE,VQA_RAD,MedSPOT,NeuroABench"
     DATASETS_PATH="${DATASETS_PATH:-demo}"
   fi

@@ -107,8 +107,9 @@ def test_eval_sh_passes_flags_on_after_its_own_settings(eval_sh):
     assert "--datasets_path demo --seed 1 --seed 7" in call
 
 
-def test_eval_sh_uses_no_demo_data_for_a_named_benchmark(eval_sh):
-    assert eval_sh("--eval_datasets=MedQA") == ["/eval.py --eval_datasets=MedQA key="]
+@pytest.mark.parametrize("flag", ["--eval_datasets=MedQA", "--suite=lm_eval"])
+def test_eval_sh_uses_no_demo_data_for_a_named_benchmark(eval_sh, flag):
+    assert eval_sh(flag) == [f"/eval.py {flag} key="]
 
 
 @pytest.mark.parametrize("flag", [["--api_key", "sk-1"], ["--openai-api-key=sk-1"], []])
@@ -132,7 +133,7 @@ def test_eval_sh_keeps_the_lock_away_from_an_installed_vllm(eval_sh, tmp_path):
     assert "install --quiet --editable" in eval_sh("list")[-2]
 
 
-@pytest.mark.parametrize("extra", ["test", "cluster", "open_clip"])
+@pytest.mark.parametrize("extra", ["test", "cluster", "open_clip", "datasets", "mlflow", "wandb"])
 @pytest.mark.parametrize("version", ["3.11", "3.12", "3.13"])
 @pytest.mark.parametrize(("platform", "machine"), [("linux", "x86_64"), ("darwin", "arm64")])
 def test_the_lock_satisfies_the_declared_requirements(extra, version, platform, machine):

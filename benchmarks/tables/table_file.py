@@ -31,8 +31,8 @@ log = logging.getLogger(__name__)
 
 class ColumnOptions(Options):
     kind: str | None = None
-    """What your own table asks for, such as choice or short. Default: that follows from its
-    columns."""
+    """What your own table asks for, as docs/reference/tables.md lists: choice, short, number,
+    text, report, rubric, labels or boxes. Default: choice or short, by its columns."""
     columns: Pairs = Field(default={}, title="OURS=YOURS,...")
     """Which headers of your own table hold what, as in question=Frage,answer=Gold. Default: the
     columns are found by their usual names."""
