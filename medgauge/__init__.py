@@ -1,7 +1,7 @@
 """Scores language and vision-language models on medical benchmarks."""
 
 import importlib.util
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 __version__ = "0.1.0"
@@ -14,7 +14,7 @@ if importlib.util.find_spec("medgauge.utils") is None:
         "`pip install .` here and use the `medgauge` command."
     )
 
-from medgauge.utils.errors import MedgaugeError, SettingsError
+from medgauge.utils.errors import MedgaugeError
 
 
 def evaluate(
@@ -45,21 +45,8 @@ def study(eval_datasets: Any = None, *, models: Any = None, **settings: Any) -> 
     Returns what `evaluate` would for each model, by the name of its folder. A model's error is
     raised once the others are saved and compared.
     """
-    from medgauge.cli.evaluate import results_of
-    from medgauge.cli.study import run_study
+    from medgauge.cli import study as command
     from medgauge.cli.terminal import showing_messages
-    from medgauge.config.study import models_of
-    from medgauge.results.identity import distinct_names
 
-    if isinstance(models, Mapping):
-        models = [{"model_path": name, "model": function} for name, function in models.items()]
-    if not (each := models_of({"eval_datasets": eval_datasets, "models": models, **settings})):
-        raise SettingsError(
-            "A study needs `models`, or several in `model_path`. Else use evaluate()."
-        )
     with showing_messages():
-        done = run_study(each)
-    if done.errors:
-        raise done.errors[0][1]
-    names = distinct_names([finished.output for finished in done.runs])
-    return dict(zip(names, map(results_of, done.runs), strict=True))
+        return command.results_by_name({"eval_datasets": eval_datasets, **settings}, models)

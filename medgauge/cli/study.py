@@ -3,7 +3,7 @@
 import gc
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast
@@ -11,11 +11,12 @@ from typing import cast
 from medgauge.cli import compare, evaluate, terminal
 from medgauge.cli.commands import BAD_INPUT, INCOMPLETE, RESUME
 from medgauge.config.settings import Settings
-from medgauge.config.study import Values, name_of, read_study
+from medgauge.config.study import Values, models_of, name_of, read_study
 from medgauge.models.base import ModelFunction
+from medgauge.results.identity import distinct_names
 from medgauge.results.layout import METRICS
 from medgauge.running.evaluation import Finished
-from medgauge.utils.errors import MedgaugeError, RunStopped
+from medgauge.utils.errors import MedgaugeError, RunStopped, SettingsError
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +43,21 @@ def main(models: Sequence[Values]) -> int:
     for steps in dict.fromkeys(evaluate.left_out(each) for each in study.runs if each.unavailable):
         terminal.error(steps)
     return min(filter(None, codes), default=0)
+
+
+def results_by_name(given: Mapping[str, object], models: object) -> dict[str, dict[str, object]]:
+    """For a caller's program."""
+    if isinstance(models, Mapping):
+        models = [{"model_path": name, "model": function} for name, function in models.items()]
+    if not (each := models_of({**given, "models": models})):
+        raise SettingsError(
+            "A study needs `models`, or several in `model_path`. Else use evaluate."
+        )
+    study = run_study(each)
+    if study.errors:
+        raise study.errors[0][1]
+    names = distinct_names([finished.output for finished in study.runs])
+    return dict(zip(names, map(evaluate.results_of, study.runs), strict=True))
 
 
 def run_study(models: Sequence[Values]) -> Study:
