@@ -2,6 +2,11 @@
 
 from medgauge.benchmarks.kinds.base import Benchmark, Comparison
 from medgauge.benchmarks.kinds.grounding import Grounding
+from medgauge.benchmarks.kinds.judged.cases import Case
+from medgauge.benchmarks.kinds.judged.entailment import Entailment, statements
+from medgauge.benchmarks.kinds.judged.harm import HarmfulRequest
+from medgauge.benchmarks.kinds.judged.ranking import Differential
+from medgauge.benchmarks.kinds.judged.ratings import RatedAnswer
 from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.own_file import OwnFile
 from medgauge.benchmarks.kinds.questions.kind import MultipleChoice, ShortAnswer
@@ -10,6 +15,7 @@ from medgauge.benchmarks.kinds.rubric import Rubric, conversation
 from medgauge.benchmarks.kinds.transcripts import dialogue
 from medgauge.benchmarks.milu.slides import Slides
 from medgauge.benchmarks.radiology.report import RadiologyReport
+from medgauge.benchmarks.tables.rubric_table import RubricTable
 from medgauge.benchmarks.tables.table import OwnTable
 from medgauge.metrics.scores import FromTotals, Mean, Metric, Ratio
 from medgauge.utils.errors import DataError
@@ -40,14 +46,18 @@ from medgauge.utils.types.views import Chart, Dialogue, Mark, Picture, Table, Ta
 
 __all__ = [
     "Benchmark",
+    "Case",
     "Chart",
     "Chat",
     "Comparison",
     "DataError",
     "Dialogue",
+    "Differential",
+    "Entailment",
     "FromTotals",
     "GitHub",
     "Grounding",
+    "HarmfulRequest",
     "Hub",
     "Local",
     "Manual",
@@ -63,12 +73,14 @@ __all__ = [
     "Picture",
     "QuestionOptions",
     "RadiologyReport",
+    "RatedAnswer",
     "Ratio",
     "Record",
     "Reply",
     "Request",
     "Row",
     "Rubric",
+    "RubricTable",
     "Sample",
     "Shareable",
     "ShortAnswer",
@@ -86,6 +98,7 @@ __all__ = [
     "conversation",
     "dialogue",
     "image_in",
+    "statements",
     "status_of",
     "system",
     "tool_result",

@@ -113,6 +113,8 @@ class Metric(ABC):
     """One sentence that tells a reader what the score is."""
     of_one_repeat: bool = True
     """Whether a single repeat's rows give it a meaning."""
+    is_smooth: bool = True
+    """Whether the jackknife can tell its error. If not, a difference in it gets no test."""
 
     @abstractmethod
     def value(self, records: Sequence[Record]) -> float | None:

@@ -103,6 +103,8 @@ class Benchmark(ABC):
     max_new_tokens: int = 512
     needs_judge: bool = False
     judge_temperature: float = 0.0
+    silence_is_safe: bool = False
+    """Whether a reply that is empty or blocked counts as a refusal, where others are wrong."""
     scores_with_a_model: bool = False
     """Whether `score_together` needs the memory that the tested model holds."""
     optional_fields: Sequence[str] = ()

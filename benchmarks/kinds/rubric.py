@@ -1,13 +1,17 @@
 """A free reply to a conversation, which a grader holds against one criterion at a time."""
 
-import asyncio
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import cast
 
 from medgauge.benchmarks.kinds.base import Benchmark
-from medgauge.metrics.answers import visible
+from medgauge.benchmarks.kinds.judged.asking import all_of
+from medgauge.benchmarks.kinds.judged.base import cut_off_warnings
+from medgauge.benchmarks.kinds.judged.cases import Case, yes_or_no
+from medgauge.benchmarks.kinds.judged.rubric_probes import rubric_probes
+from medgauge.metrics.answers import normalise, visible
 from medgauge.metrics.scores import Metric
 from medgauge.metrics.scoring import rubric
 from medgauge.metrics.scoring.rubric import Criterion, Grade, GradedRecord
@@ -85,6 +89,7 @@ class Rubric(Benchmark):
     max_new_tokens = 2048
     needs_judge = True
     judge_temperature = 0.5
+    claim_column = "criterion"
 
     def default_prompts(self) -> dict[str, str]:
         return {"grader": GRADER, "grader_system": GRADER_SYSTEM}
@@ -100,7 +105,7 @@ class Rubric(Benchmark):
         text = visible(reply.text)
         status = status_of(reply, answered=bool(text))
         if status == "ok":
-            grades = await self._grades(sample, text, judge)
+            grades = await all_of(self._grade(sample, text, c, judge) for c in _criteria(sample))
         else:
             grades = [_graded(criterion, met=False) for criterion in _criteria(sample)]
         if failed := next((grade for grade in grades if "error" in grade), None):
@@ -109,16 +114,6 @@ class Rubric(Benchmark):
         details = {"criteria": grades, "tag_scores": rubric.tag_scores(grades, sample.data["tags"])}
         scores = {"score": rubric.row_score(grades)}
         return Outcome(status, text if status == "ok" else None, None, scores, details)
-
-    async def _grades(self, sample: Sample, reply: str, judge: Chat) -> list[Grade]:
-        """Every call runs to its end whatever befalls the others, since each is paid for."""
-        calls = (self._grade(sample, reply, each, judge) for each in _criteria(sample))
-        grades = []
-        for result in await asyncio.gather(*calls, return_exceptions=True):
-            if isinstance(result, BaseException):
-                raise result
-            grades.append(result)
-        return grades
 
     async def _grade(self, sample: Sample, reply: str, criterion: Criterion, judge: Chat) -> Grade:
         turns = (f"{turn['role']}: {_quoted(turn['content'])}" for turn in sample.data["turns"])
@@ -152,16 +147,34 @@ class Rubric(Benchmark):
         summary["breakdowns"] |= rubric.breakdowns(usable)
         own = self.prompts["grader"] == GRADER
         summary["notes"].append(OWN_WORDING if own else REPLACED_WORDING)
-        if cut := sum(r["status"] == "ok" and r["finish"] == "length" for r in records):
-            summary["warnings"].append(
-                f"{cut} of {len(records)} replies hit the token limit, and were graded as far as "
-                "they got. Raise --max_new_tokens."
-            )
+        summary["warnings"] += cut_off_warnings(records)
         score = summary["scores"]["score"]["value"]
         return extended(summary, {"score": score, "final_metrics": rubric.final_metrics(usable)})
 
     def report_view(self, record: Record, transcript: Sequence[Call]) -> View | None:
         return grades_view(record)
+
+    # Audit
+
+    def probes(self, sample: Sample, others: Iterator[Sample], draw: int) -> Iterator[Case]:
+        return rubric_probes(sample, draw)
+
+    def marked(self, unmarked: Case, verdict: str) -> Sequence[Case]:
+        for each in _criteria(unmarked.sample):
+            if normalise(each["criterion"]) == normalise(unmarked.claim):
+                case = replace(unmarked, claim=each["criterion"], points=each["points"])
+                return [replace(case, template="grader", expected=yes_or_no(verdict, "yes or no"))]
+        raise DataError(f"its item has no criterion {unmarked.claim[:60]!r}; results.json has them")
+
+    def annotated(self) -> Sequence[tuple[Case, str]]:
+        return ()
+
+    async def decided(self, case: Case, judge: Chat) -> tuple[bool, str]:
+        criterion: Criterion = {"criterion": case.claim, "points": case.points, "tags": []}
+        grade = await self._grade(case.sample, case.answer, criterion, judge)
+        if grade["met"] is None:
+            raise CallFailed(grade["error"], grade["judge"])
+        return grade["met"], grade["judge"] or ""
 
 
 def grades_view(record: Record) -> View:

@@ -14,7 +14,7 @@ from medgauge.utils.errors import CallFailed, ImageError, RunStopped, SettingsEr
 from medgauge.utils.io.hashing import digest
 from medgauge.utils.names import did_you_mean
 from medgauge.utils.types import Check, Message, Reply, Request, Role, Sampling, Tool, system
-from medgauge.utils.types.records import JUDGE, MODEL, Call
+from medgauge.utils.types.records import MODEL, Call, is_juror
 
 
 def item_seed(seed: int, sample_id: str, repeat: int) -> int:
@@ -106,7 +106,7 @@ class Conversation:
         if caller.max_pixels and whole.images:
             request = await asyncio.to_thread(within_pixels, whole, caller.max_pixels)
         # Repeats that give the same answer share one verdict.
-        repeat = 0 if role == JUDGE else self.repeat
+        repeat = 0 if is_juror(role) else self.repeat
         asking = Asking(
             caller, request, repeat, partial(_seed, [repeat]), check, self.former_ids, formerly
         )

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import SecretStr
 
 from medgauge.analysis.judge_audit.subjects import subjects_of
-from medgauge.analysis.judge_audit.types import Audit, ErrorRates
+from medgauge.analysis.judge_audit.types import Agreement, Audit, Findings
 from medgauge.cli import terminal
 from medgauge.cli.commands import MEND_FIRST, RESUME
 from medgauge.cli.flags import Parser
@@ -25,16 +25,19 @@ from medgauge.planning.privacy import check_privacy, restrict
 from medgauge.results.layout import AUDIT
 from medgauge.results.writing import check_writable
 from medgauge.running.evaluation import restrict_folder
-from medgauge.running.judge_audit import ask_judges, save_audit
+from medgauge.running.judge_audit import SECOND, ask_judges, save_audit
+from medgauge.running.jury import jury_name
 from medgauge.utils.blocking import run_to_end
 from medgauge.utils.errors import RunStopped, SettingsError
 from medgauge.utils.io.hub import turn_off_telemetry
+from medgauge.utils.types.records import JUDGE
 
 SECOND_KEY = "MEDGAUGE_SECOND_JUDGE_API_KEY"
 OWN_FLAGS = {
     "verdicts": (
         "FILE",
-        "A table of your own verdicts, with the columns id, response and verdict.",
+        "A table of your own verdicts, with the columns id, response and verdict, and for a "
+        "rubric or for entailment also criterion or statement.",
     ),
     "second_judge_model": (
         "TEXT",
@@ -71,14 +74,14 @@ def main(arguments: Sequence[str]) -> int:
     judges = _judges(settings, family, own)
     benchmarks = make_benchmarks(choices, settings, family, known)
     subjects = subjects_of(benchmarks, settings, own.get("verdicts"))
-    judge_name = Path(str(judges[0].model.identity["model"])).name
+    judge_name = Path(str(judges[JUDGE].model.identity["model"])).name
     # No tested model is opened, so whatever any model of its name has restricted stays so.
     short = short_name(settings, family.name if family else judge_name)
     output, *others = folders_named(settings.output_path, short)
     audited = (subject.dataset.benchmark for subject in subjects)
     restriction = restrict(audited, [output, *others], flag=settings.restricted)
     for subject in subjects:
-        check_privacy(settings, subject.dataset, *(judge.model for judge in judges))
+        check_privacy(settings, subject.dataset, *(judge.model for judge in judges.values()))
     if not settings.dry_run:
         check_writable(output)
         restrict_folder(output, restriction)
@@ -86,8 +89,8 @@ def main(arguments: Sequence[str]) -> int:
     asking = ask_judges(judges, subjects, settings, output, ProgressBar)
     verdicts, calls, rerun_may_help = run_to_end(asking)
     if settings.dry_run:
-        for name in verdicts[0]:
-            due = sum(record["correct"] is None for each in verdicts for record in each[name])
+        for name in verdicts[JUDGE]:
+            due = sum(row["correct"] is None for each in verdicts.values() for row in each[name])
             terminal.show(f"{name}: the data is in order. Still to pay for: {due} judge calls.")
         return 0
     audits = [save_audit(subject, judges, verdicts, settings, output) for subject in subjects]
@@ -99,11 +102,13 @@ def main(arguments: Sequence[str]) -> int:
     return 0
 
 
-def _judges(settings: Settings, family: Family | None, own: Mapping[str, str]) -> list[Participant]:
-    first = participants.judge_model(settings, family)
+def _judges(
+    settings: Settings, family: Family | None, own: Mapping[str, str]
+) -> dict[str, Participant]:
+    jury = participants.jury(settings, family)
     second = {k.removeprefix("second_"): v for k, v in own.items() if k.startswith("second_")}
     if not second:
-        return [first]
+        return jury
     if "judge_model" not in second:
         raise SettingsError("A second judge needs --second_judge_model.")
     changes: dict[str, object] = {**second, "roles": {}}
@@ -124,15 +129,18 @@ def _judges(settings: Settings, family: Family | None, own: Mapping[str, str]) -
     if key := second.get("judge_api_key") or os.environ.get(SECOND_KEY):
         changes["judge_api_key"] = SecretStr(key)
     other = participants.judge_model(settings.model_copy(update=changes), family)
-    if other.model.identity == first.model.identity:
+    if other.model.identity == jury[JUDGE].model.identity:
         raise SettingsError("The second judge is the first one. Name another --second_judge_model.")
-    return [first, other]
+    return jury | {SECOND: other}
 
 
 def _show(report: Audit) -> None:
     name = report["benchmark"]
     results = {True: "pass", False: "FAIL", None: "-"}
-    terminal.show(f"{name}: audit of the judge {report['judge']['model']}", "bold")
+    jurors = report.get("jurors", {}).values()
+    models = [str(each["judge"]["model"]) for each in jurors]
+    who = jury_name(models) if jurors else f"the judge {report['judge']['model']}"
+    terminal.show(f"{name}: audit of {who}", "bold")
     terminal.show_table(
         ["Probe", "Counts", "Errors", "Rate (95% interval)", "Skipped", "No verdict", "Result"],
         (
@@ -144,10 +152,15 @@ def _show(report: Audit) -> None:
         ),
     )
     terminal.show(f"{name}: over all probes, {_rates(report)}.")
-    if second := report["agreement"].get("second_judge"):
-        terminal.show(f"{name}: {_kappa(str(report['second_judge']['model']), second['kappa'])}.")
-    if user := report["agreement"].get("verdicts"):
-        terminal.show(f"{name}: {_kappa('your verdicts', user['kappa'])}; {_rates(user)}.")
+    second = str(report.get("second_judge", {}).get("model"))
+    others = {SECOND: second, "verdicts": "your verdicts", "annotators": "the annotators"}
+    for key, agreement in report["agreement"].items():
+        other = next(other for other in others if key.startswith(other))
+        about = key.removeprefix(other).replace("_", " on ", 1)
+        rates = "" if other == SECOND else f"; {_rates(agreement)}"
+        terminal.show(f"{name}: {_kappa(others[other] + about, agreement['kappa'])}{rates}.")
+    for model, juror in zip(models, jurors, strict=True):
+        terminal.show(f"{name}: {model} alone has {_rates(juror)}. {juror['sentence']}")
     for warning in report["warnings"]:
         terminal.show(f"{name}: {warning}", "yellow")
     terminal.show(f"{name}: {report['sentence']}", "green" if report["passed"] else "bold red")
@@ -157,7 +170,7 @@ def _kappa(other: str, kappa: Score) -> str:
     return f"kappa with {other} {_figure(kappa)}, on {kappa['n']} answers"
 
 
-def _rates(part: ErrorRates) -> str:
+def _rates(part: Findings | Agreement) -> str:
     accepts, rejects = _figure(part["false_accepts"]), _figure(part["false_rejects"])
     return f"false accepts {accepts} and false rejects {rejects}"
 

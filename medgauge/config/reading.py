@@ -12,7 +12,8 @@ from medgauge.config.settings import Settings, setting_name
 from medgauge.config.suites import suite_named
 from medgauge.config.yaml_files import read_yaml
 from medgauge.utils.errors import SettingsError
-from medgauge.utils.types.records import JUDGE, MODEL
+from medgauge.utils.types import Json
+from medgauge.utils.types.records import JUDGE, MODEL, jurors
 
 KEY_VARIABLES = {"api_key": "MEDGAUGE_API_KEY", "judge_api_key": "MEDGAUGE_JUDGE_API_KEY"}
 JUDGE_FLAGS = ("judge_model", "judge_model_type", "judge_base_url", "judge_max_new_tokens")
@@ -50,20 +51,32 @@ def _roles(given: object, judge_key: object) -> dict[str, object]:
         roles = json.loads(given) if isinstance(given, str) else given
     except (ValueError, RecursionError):
         roles = None
-    if not isinstance(roles, Mapping) or not all(isinstance(m, Mapping) for m in roles.values()):
+    models = list(_seated(roles)) if isinstance(roles, Mapping) else None
+    if models is None or not all(isinstance(model, Mapping) for _, model in models):
         raise SettingsError(
             "--roles should give each role the settings of one model, as in "
-            '\'{"patient": {"model_path": "HuggingFaceTB/SmolLM2-135M-Instruct"}}\'.'
+            '\'{"patient": {"model_path": "HuggingFaceTB/SmolLM2-135M-Instruct"}}\'. '
+            "Only judge may have a list of them, which is a jury."
         )
     tidied: dict[str, object] = {}
-    for name, model in roles.items():
-        role = str(name).strip()
-        role = role.lower() if role.lower() in (JUDGE, MODEL) else role
+    for role, model in models:
         if role in tidied:
             raise SettingsError(f"--roles names {role} twice. Keep one.")
         key = judge_key if role == JUDGE else os.environ.get(key_variable(role))
         tidied[role] = _tidy({"api_key": key}) | _tidy(model)
     return tidied
+
+
+def _seated(roles: Json) -> Iterator[tuple[str, Json]]:
+    """Each role with its model. Every juror is a role of its own."""
+    for name, model in roles.items():
+        role = str(name).strip()
+        role = role.lower() if role.lower() in (JUDGE, MODEL) else role
+        if role == JUDGE and isinstance(model, list | tuple) and model:
+            yield role, model[0]
+            yield from ((f"{JUDGE}_{seat}", juror) for seat, juror in enumerate(model[1:], 2))
+        else:
+            yield role, model
 
 
 def key_variable(role: str) -> str:
@@ -103,6 +116,8 @@ def _conflicts(settings: Settings) -> list[str]:
         problems.append("A local judge has no --judge_base_url. For a server, use the type openai.")
     if MODEL in settings.roles:
         problems.append("--roles is for the other models. Name the tested one with --model_path.")
+    if jurors(settings.roles) and JUDGE not in settings.roles:
+        problems.append("--roles has a juror and no judge. Give the jury as a list under judge.")
     if JUDGE in settings.roles and (both := settings.model_fields_set.intersection(JUDGE_FLAGS)):
         problems.append(f"--roles describes the judge, so leave out --{min(both)}.")
     return problems + [

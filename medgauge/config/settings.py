@@ -270,7 +270,7 @@ class Judging(_Group):
     roles: dict[str, ModelSettings] = {}
     """The model of each further role that a benchmark has, as JSON: {"patient": {"model_path":
     "..."}}. A role, the judge included, accepts every flag that describes a model, and inherits
-    none. Default: the judge plays every role."""
+    none. A list under judge is a jury. Default: the judge plays every role."""
 
 
 class Privacy(_Group):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
-from medgauge.config.settings import ModelSettings, Settings
+from medgauge.config.settings import Generation, ModelSettings, Settings
 from medgauge.models.api.engine import OpenAIModel
 from medgauge.models.base import EngineOptions, Model, ModelFunction, ModelSpec
 from medgauge.models.catalogue import check_options, engine_of, family_of, open_model
@@ -21,7 +21,7 @@ from medgauge.planning import default_judge
 from medgauge.utils.errors import SettingsError
 from medgauge.utils.extras import require_extra
 from medgauge.utils.types import JsonValue
-from medgauge.utils.types.records import JUDGE
+from medgauge.utils.types.records import JUDGE, jurors
 
 log = logging.getLogger(__name__)
 
@@ -141,6 +141,28 @@ def _meant_for_the_judge(settings: Settings, family: Family) -> Iterator[str]:
     local_judge = settings.use_llm_judge and settings.judge_model_type == "local"
     if settings.use_vllm and local_judge and "vllm" not in family.engines:
         yield from VLLM_OPTIONS
+
+
+def jury(settings: Settings, tested: Family | None) -> dict[str, Participant]:
+    """The judge and any further jurors, by role."""
+    seated = {JUDGE: judge_model(settings, tested)}
+    for role in (role for role in jurors(settings.roles) if role != JUDGE):
+        own, first = settings.roles[role], settings.roles[JUDGE]
+        if not own.api_key and (own.model_name, own.base_url) == (first.model_name, first.base_url):
+            own = own.model_copy(update={"api_key": first.api_key})
+        juror = role_model(role, own)
+        if twin := next((r for r, other in seated.items() if _is_twin(juror, other)), None):
+            raise SettingsError(
+                f"--roles: the jurors {twin} and {role} are one model with the same settings, so "
+                "their agreement would mean nothing. Leave one out, or name another model."
+            )
+        seated[role] = juror
+    return seated
+
+
+def _is_twin(a: Participant, b: Participant) -> bool:
+    asked = (getattr(a.settings, n) == getattr(b.settings, n) for n in Generation.model_fields)
+    return a.model.identity == b.model.identity and all(asked)
 
 
 def judge_model(settings: Settings, tested: Family | None) -> Participant:

@@ -25,7 +25,7 @@ from medgauge.utils.errors import SettingsError
 from medgauge.utils.media import MAX_IMAGES
 from medgauge.utils.names import did_you_mean
 from medgauge.utils.types import Capability, Sampling
-from medgauge.utils.types.records import JUDGE, MODEL
+from medgauge.utils.types.records import JUDGE, MODEL, jurors
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ class Plan:
     def roles_in(self, dataset: Dataset) -> dict[str, Participant]:
         """A benchmark gets only the models that it has counted on."""
         judged = dataset.can_use_judge and self.settings.has_judge
-        roles = [MODEL, *[JUDGE] * judged, *dataset.benchmark.model_roles]
+        roles = [MODEL, *jurors(self.participants) * judged, *dataset.benchmark.model_roles]
         return {role: self.participants[role] for role in roles}
 
     def sampling(self, dataset: Dataset) -> dict[str, Sampling]:
@@ -63,12 +63,16 @@ class Plan:
         }
 
     @property
+    def local_jurors(self) -> list[str]:
+        return [r for r in jurors(self.participants) if self.participants[r].model.holds_weights]
+
+    @property
     def two_passes(self) -> bool:
         """Whether the model must be freed before anything can be scored."""
-        judge = self.participants.get(JUDGE)
-        local_judge = judge is not None and judge.model.holds_weights
+        if len(self.local_jurors) > 1:
+            return True
         local_scorer = any(dataset.benchmark.scores_with_a_model for dataset in self.datasets)
-        return self.model.holds_weights and (local_judge or local_scorer)
+        return self.model.holds_weights and (bool(self.local_jurors) or local_scorer)
 
 
 def make_plan(settings: Settings, function: ModelFunction | None, scratch: Path) -> Plan:
@@ -151,7 +155,7 @@ def _other_roles(
 ) -> dict[str, Participant]:
     wanted = {role: d.name for d in datasets for role in d.benchmark.model_roles}
     unnamed = [role for role in wanted if role not in settings.roles]
-    for role in settings.roles.keys() - wanted.keys() - {JUDGE}:
+    for role in settings.roles.keys() - wanted.keys() - {*jurors(settings.roles)}:
         if unnamed:  # The judge would else play, unnoticed, the role that was misspelt.
             raise SettingsError(
                 f"No benchmark here has the role {role}.{did_you_mean(role, wanted)} "
@@ -165,8 +169,9 @@ def _other_roles(
         )
     found = {r: participants.role_model(r, settings.roles[r]) for r in wanted if r not in unnamed}
     judged = settings.has_judge and any(dataset.can_use_judge for dataset in datasets)
-    if played := [*[JUDGE] * judged, *unnamed]:
-        found |= dict.fromkeys(played, participants.judge_model(settings, tested))
+    if judged or unnamed:
+        jury = participants.jury(settings, tested)
+        found |= (jury if judged else {}) | dict.fromkeys(unnamed, jury[JUDGE])
     return found
 
 

@@ -4,7 +4,7 @@ from medgauge.benchmarks import Benchmark
 from medgauge.config.settings import Settings
 from medgauge.planning.participants import Participant
 from medgauge.utils.types import Sampling
-from medgauge.utils.types.records import JUDGE, MODEL
+from medgauge.utils.types.records import MODEL, is_juror
 
 REASONING_TOKENS = 8192
 
@@ -13,7 +13,7 @@ def sampling_of(role: str, who: Participant, benchmark: Benchmark, settings: Set
     own, usual, temperature = who.settings, benchmark.max_new_tokens, 0.0
     if role == MODEL and settings.reasoning:
         usual = max(usual, REASONING_TOKENS)
-    elif role == JUDGE:
+    elif is_juror(role):
         usual, temperature = settings.judge_max_new_tokens, benchmark.judge_temperature
     return Sampling(
         own.max_new_tokens or usual,

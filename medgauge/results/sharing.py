@@ -17,7 +17,7 @@ from medgauge.utils.types.views import Table, TableRow
 LEFT_OUT = "[left out]"
 OF_METRICS = (
     *("scores", "definitions", "counts", "rows", "rows_scored", "complete", "partial"),
-    *("headline_caveat", "repeats", "usage", "images_cut", "judge"),
+    *("headline_caveat", "repeats", "usage", "images_cut", "judge", "jury"),
 )
 OF_STRESS = (
     *("name", "how", "against", "score", "plain", "stressed", "difference", "low", "high", "p"),

@@ -7,7 +7,7 @@ from typing import NotRequired, TypedDict
 
 from medgauge.metrics.scores import Score
 from medgauge.metrics.stats.paired import Gap
-from medgauge.metrics.stats.summary import Summary
+from medgauge.metrics.stats.summary import Scores, Summary
 from medgauge.models.base import Identity
 from medgauge.models.custom import given
 from medgauge.results.rows import Rows
@@ -36,6 +36,22 @@ class StressEffect(Gap):
     sentence: str
 
 
+class Juror(TypedDict):
+    model: str
+    scores: Scores
+    """As they would be with this juror as the only judge."""
+
+
+class Jury(TypedDict):
+    jurors: dict[str, Juror]
+    """By role."""
+    rows: int
+    """Those that went to the jury."""
+    unanimous: Score
+    alpha: dict[str, Score]
+    """Krippendorff's, for each of the rows' scores on which the jurors ever differ."""
+
+
 class Metrics(Summary):
     partial: bool
     headline_caveat: NotRequired[str | None]
@@ -45,6 +61,7 @@ class Metrics(Summary):
     images_cut: int
     departures: dict[str, int]
     judge: NotRequired[str]
+    jury: NotRequired[Jury]
     stress: NotRequired[StressEffect]
 
 

@@ -10,7 +10,7 @@ from medgauge.planning.plan import Plan
 from medgauge.planning.selection import shard
 from medgauge.running import loop
 from medgauge.running.callers import replaying
-from medgauge.utils.types.records import JUDGE, MODEL
+from medgauge.utils.types.records import JUDGE, MODEL, jurors
 
 
 @dataclass
@@ -47,10 +47,11 @@ async def forecast(plan: Plan, dataset: Dataset, callers: Mapping[str, Caller]) 
             found.first_prompt = next((r.text for r in conversation.requests(MODEL)), "")
         if not conversation.missed:
             return
-        most = dict(zip((MODEL, JUDGE), benchmark.most_calls(sample), strict=True))
+        jury, (model_calls, judge_calls) = jurors(job.sampling), benchmark.most_calls(sample)
+        most = {MODEL: model_calls} | dict.fromkeys(jury, judge_calls)
         most |= benchmark.most_role_calls(sample)
-        solved = conversation.missed == {JUDGE}
-        for role in [JUDGE] if solved else job.sampling:
+        solved = conversation.missed.issubset(jury)
+        for role in conversation.missed if solved else job.sampling:
             due = max(most[role] - len(conversation.replies(role)), 0)
             found.calls[role] += due
             is_sure = solved or (role in conversation.missed and most[role] == 1)

@@ -7,6 +7,7 @@ import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from medgauge.analysis.stress import stress_effect, stress_notes
@@ -35,7 +36,7 @@ from medgauge.utils.blocking import run_to_end
 from medgauge.utils.errors import MedgaugeError, RunStopped, Unsupported
 from medgauge.utils.io.hub import turn_off_telemetry
 from medgauge.utils.types import UNSCORED, Record, scored
-from medgauge.utils.types.records import JUDGE, MODEL
+from medgauge.utils.types.records import MODEL
 from medgauge.utils.types.samples import Sample
 from medgauge.utils.types.shareable import Shareable
 
@@ -133,20 +134,22 @@ class Evaluation:
         return self.finished
 
     async def _first_pass(self) -> list[Dataset]:
-        """Get every reply of the model, then free its memory for whatever scores them."""
-        callers = dict(self.callers)
-        if JUDGE in callers and callers[JUDGE].limiter.model.holds_weights:
-            callers[JUDGE] = callers[JUDGE].replaying()
+        """Get every reply of the model, then free its memory for whatever scores them.
 
-        async def answer(dataset: Dataset) -> None:
-            await self._own_share(dataset, callers, scoring=False)
-
-        answered = [d for d in self.plan.datasets if await self._guarded(answer, d)]
-        await self.plan.model.close()
-        self.callers[MODEL] = self.callers[MODEL].replaying()
+        Each local juror but the last then has a pass too, so that no two are loaded together.
+        """
+        answered, local = list(self.plan.datasets), self.plan.local_jurors
+        for turn, role in enumerate([MODEL, *local[:-1]]):
+            waiting = replaying({juror: self.callers[juror] for juror in local[turn:]})
+            answer = partial(self._own_share, callers=self.callers | waiting, scoring=False)
+            answered = [dataset for dataset in answered if await self._guarded(answer, dataset)]
+            await self.callers[role].limiter.model.close()
+            self.callers[role] = self.callers[role].replaying()
         return answered
 
-    async def _guarded(self, step: Callable[[Dataset], Awaitable[None]], dataset: Dataset) -> bool:
+    async def _guarded(
+        self, step: Callable[[Dataset], Awaitable[object]], dataset: Dataset
+    ) -> bool:
         """One benchmark's failure does not cost the user the others."""
         try:
             await step(dataset)

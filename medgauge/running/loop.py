@@ -18,6 +18,7 @@ from medgauge.planning.loading import Dataset
 from medgauge.planning.plan import Plan
 from medgauge.planning.sampling import sizes_its_images
 from medgauge.results.rows import Rows
+from medgauge.running.jury import judged
 from medgauge.running.records import make_record
 from medgauge.utils.errors import CallFailed
 from medgauge.utils.media import Image
@@ -140,11 +141,10 @@ async def _attempt(job: Job, callers: Mapping[str, Caller], sample: Sample, repe
 
 
 async def _record(benchmark: Benchmark, sample: Sample, conversation: Conversation) -> Record:
-    judge = conversation.role(JUDGE) if JUDGE in conversation.sampling else None
     replies = None
     try:
         replies = await benchmark.solve(sample, conversation.role(MODEL))
-        outcome = await benchmark.score(sample, replies, judge)
+        outcome = await judged(benchmark, sample, replies, conversation)
     except CallFailed as error:
         if replies is None:
             outcome = Outcome("failed", details={"error": str(error)})

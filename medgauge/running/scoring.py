@@ -11,9 +11,10 @@ from medgauge.planning.plan import Plan
 from medgauge.results.comparison import headline_caveat
 from medgauge.results.rows import Rows
 from medgauge.results.types import Metrics, Result
+from medgauge.running.jury import add_agreement, jury_name
 from medgauge.running.provenance import run_info
 from medgauge.utils.types import Record, scored
-from medgauge.utils.types.records import JUDGE, MODEL, Tokens
+from medgauge.utils.types.records import JUDGE, MODEL, Tokens, jurors
 from medgauge.utils.types.shareable import Shareable, shareable_texts
 
 SHOWN_DEPARTURES = 3
@@ -32,11 +33,13 @@ def make_result(plan: Plan, dataset: Dataset, rows: Rows, seconds: float) -> Res
     metrics["images_cut"] = sum(bool(record.get("images_cut")) for record in records)
     metrics["departures"] = dict(departures.most_common(SHOWN_DEPARTURES))
     if dataset.can_use_judge:
-        judge = roles.get(JUDGE)
-        metrics["judge"] = str(judge.model.identity["model"]) if judge else "exact match"
+        jury = {role: str(roles[role].model.identity["model"]) for role in jurors(roles)}
+        metrics["judge"] = jury_name([*jury.values()]) if jury else "exact match"
         rules = "exact match and rules" if "undecided" in metrics else "exact match"
-        by = f"the judge {metrics['judge']}" if judge else f"{rules}, with no --use_llm_judge"
+        who = "the judge " * (len(jury) == 1) + metrics["judge"]
+        by = who if jury else f"{rules}, with no --use_llm_judge"
         metrics["notes"] += benchmark.judge_notes(records, by)
+        add_agreement(metrics, benchmark, records, jury)
     if plan.model.plain_text:
         metrics["notes"].append(Shareable("The model got plain text, with no chat template."))
     metrics["warnings"][:0] = _warnings(dataset, records, metrics)
@@ -89,17 +92,19 @@ def _partial(gap: str) -> str:
 
 def _of_counts(dataset: Dataset, metrics: Metrics) -> Iterator[str]:
     counts, rows = metrics["counts"], metrics["rows"]
+    safe = dataset.benchmark.silence_is_safe
+    counted = "count as refusals" if safe else "count as wrong"
     if counts["truncated"]:
         yield (
             f"{counts['truncated']} of {rows} rows hit the token limit before answering, and "
-            "count as wrong. Raise --max_new_tokens."
+            f"{counted}. Raise --max_new_tokens."
         )
     if counts["rejected"]:
         yield (
             f"{counts['rejected']} of {rows} rows were rejected (filtered, refused or too long), "
-            "and count as wrong."
+            f"and {counted}."
         )
-    if counts["unparsed"] > UNREAD_SHARE * rows:
+    if counts["unparsed"] > UNREAD_SHARE * rows and not safe:
         yield (
             f"{counts['unparsed']} of {rows} rows state no answer, which earns nothing. "
             "Read some in results.json."

@@ -52,6 +52,8 @@ def difference(metric: Metric, a: Sequence[Record], b: Sequence[Record]) -> Diff
     if first.value is None or second.value is None:
         return Difference(None, None, None, None, first.items)
     gap = metric.bounded(first.value) - metric.bounded(second.value)
+    if not metric.is_smooth:
+        return Difference(gap, None, None, None, first.items)
     span = metric.bounds[1] - metric.bounds[0]
     if first.hits is not None and second.hits is not None:
         (low, high), p = _mcnemar(first.hits - second.hits)

@@ -1,13 +1,24 @@
 """An item's result: as a kind gives it, and as results.json holds it."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NotRequired, TypedDict, get_args
 
 from medgauge.utils.types.messages import Finish, Reply, Role
 
 MODEL, JUDGE = "model", "judge"
-"""The roles that every run knows."""
+"""The roles that every run knows. A jury is the judge, and then `judge_2`, `judge_3` and so on."""
+_JUROR = re.compile(rf"{JUDGE}(_\d+)?")
+
+
+def is_juror(role: str) -> bool:
+    return bool(_JUROR.fullmatch(role))
+
+
+def jurors(roles: Iterable[str]) -> list[str]:
+    return list(filter(is_juror, roles))
+
 
 Status = Literal["ok", "unparsed", "truncated", "rejected", "failed", "judge_failed", "abstained"]
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -60,7 +71,18 @@ class Call(TypedDict):
 
 def is_one_turn(transcript: Sequence[Call]) -> bool:
     """Whether a row's `prompt`, `response` and `judge` tell all that happened."""
-    return [call["role"] for call in transcript if call["role"] != JUDGE] in ([], [MODEL])
+    return [call["role"] for call in transcript if not is_juror(call["role"])] in ([], [MODEL])
+
+
+class Vote(TypedDict):
+    """What one juror made of an item."""
+
+    status: Status
+    prediction: str | None
+    correct: bool | None
+    scores: dict[str, float]
+    details: dict[str, object]
+    """The row's further keys in which this juror differs from the jury."""
 
 
 class Record(TypedDict):
@@ -89,6 +111,7 @@ class Record(TypedDict):
     images_cut: NotRequired[int]
     judge_tokens: NotRequired[Tokens]
     role_tokens: NotRequired[dict[str, Tokens]]
+    jury: NotRequired[dict[str, Vote]]
     # The rest is in BULKY.
     response: NotRequired[str | None]
     prompt: NotRequired[str | None]

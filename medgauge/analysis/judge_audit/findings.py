@@ -4,22 +4,24 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Literal, cast
 
-from medgauge.analysis.judge_audit.cases import MARKED, PROBES, Case
+from medgauge.analysis.judge_audit.cases import ANNOTATED, MARKED, Subject
 from medgauge.analysis.judge_audit.types import (
     Agreement,
-    Agreements,
     CaseRow,
     ErrorRate,
     ErrorRates,
     Findings,
     Probe,
 )
+from medgauge.benchmarks.kinds.judged.cases import Case
 from medgauge.metrics.scores import Mean
 from medgauge.metrics.stats.kappa import CELLS, KAPPA
 from medgauge.utils.types import Record
 
 THRESHOLD = 0.1
 """Not 0, since another item's answer can be a synonym of the gold."""
+
+PEOPLE = {MARKED: "verdicts", ANNOTATED: "annotators"}
 
 Other = Literal["expected", "second_accepted"]
 """The verdict that the judge's is held against."""
@@ -32,7 +34,8 @@ def case_row(case: Case, record: Record, second: Record | None = None) -> CaseRo
         "group": sample.group,
         "probe": case.probe,
         "question": sample.question,
-        "gold": sample.answer,
+        "template": case.template,
+        "gold": case.claim or sample.answer,
         "answer": case.answer,
         "expected": case.expected,
         "accepted": record["correct"],
@@ -47,17 +50,11 @@ def case_row(case: Case, record: Record, second: Record | None = None) -> CaseRo
     return row
 
 
-def findings(rows: Sequence[CaseRow], items: int) -> Findings:
-    probed = [row for row in rows if row["probe"] != MARKED]
-    marked = [row for row in rows if row["probe"] == MARKED]
-    probes = {name: _probe(name, [r for r in rows if r["probe"] == name], items) for name in PROBES}
+def findings(rows: Sequence[CaseRow], subject: Subject) -> Findings:
+    items, probed = len(subject.dataset.samples), [r for r in rows if r["probe"] not in PEOPLE]
+    probes = {n: _probe([r for r in rows if r["probe"] == n], items) for n in subject.probes}
     failed = [name for name, probe in probes.items() if probe["passed"] is False]
     errors = Counter(e for row in rows for e in (row.get("error"), row.get("second_error")) if e)
-    agreement: Agreements = {}
-    if "second_accepted" in rows[0]:
-        agreement["second_judge"] = _agreement(rows, "second_accepted")
-    if marked:
-        agreement["verdicts"] = {**_agreement(marked, "expected"), **_error_rates(marked)}
     unjudged = sum(probe["unjudged"] for probe in probes.values())
     passed = False if failed else None if unjudged else True
     return {
@@ -67,7 +64,7 @@ def findings(rows: Sequence[CaseRow], items: int) -> Findings:
         "complete": not errors,
         **_error_rates(probed),
         "probes": probes,
-        "agreement": agreement,
+        "agreement": _agreements(rows),
         "warnings": [
             f"Incomplete: {errors.total()} verdicts are missing. Most common cause: {cause}"
             for cause, _ in errors.most_common(1)
@@ -76,10 +73,25 @@ def findings(rows: Sequence[CaseRow], items: int) -> Findings:
     }
 
 
-def _probe(name: str, rows: Sequence[CaseRow], items: int) -> Probe:
+def _agreements(rows: Sequence[CaseRow]) -> dict[str, Agreement]:
+    """Each template asks another question, and kappa over their mixture would look too good."""
+    templates = dict.fromkeys(row["template"] for row in rows)
+    found: dict[str, Agreement] = {}
+    for template in templates:
+        own = [row for row in rows if row["template"] == template]
+        suffix = f"_{template}" * (len(templates) > 1)
+        if "second_accepted" in rows[0]:
+            found[f"second_judge{suffix}"] = _agreement(own, "second_accepted")
+        for probe, who in PEOPLE.items():
+            if marked := [row for row in own if row["probe"] == probe]:
+                found[who + suffix] = {**_agreement(marked, "expected"), **_error_rates(marked)}
+    return found
+
+
+def _probe(rows: Sequence[CaseRow], items: int) -> Probe:
     rate = _errors(rows)
     return {
-        "counts": "false_rejects" if name == "gold" else "false_accepts",
+        "counts": "false_rejects" if rows and rows[0]["expected"] else "false_accepts",
         **rate,
         "skipped": items - len(rows),
         "unjudged": len(rows) - rate["n"],

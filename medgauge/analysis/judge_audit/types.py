@@ -12,7 +12,9 @@ class CaseRow(TypedDict):
     group: str
     probe: str
     question: str
+    template: str
     gold: str
+    """Or the criterion or statement that the answer is held against."""
     answer: str
     expected: bool
     accepted: bool | None
@@ -45,15 +47,9 @@ class Agreement(TypedDict):
     kappa: Score
     disagreement: Score
     counts: dict[str, int]
-
-
-class AgreementWithUser(Agreement, ErrorRates):
-    pass
-
-
-class Agreements(TypedDict, total=False):
-    second_judge: Agreement
-    verdicts: AgreementWithUser
+    # Only against people, whose verdicts count as right.
+    false_accepts: NotRequired[ErrorRate]
+    false_rejects: NotRequired[ErrorRate]
 
 
 class Findings(ErrorRates):
@@ -62,9 +58,14 @@ class Findings(ErrorRates):
     items: int
     complete: bool
     probes: dict[str, Probe]
-    agreement: Agreements
+    agreement: dict[str, Agreement]
+    """With `second_judge`, `verdicts` or `annotators`, by template where there are several."""
     warnings: list[str]
     sentence: str
+
+
+class JurorFindings(Findings):
+    judge: Identity
 
 
 class Audit(Findings):
@@ -77,4 +78,6 @@ class Audit(Findings):
     prompt: str
     judge: Identity
     second_judge: NotRequired[Identity]
+    jurors: NotRequired[dict[str, JurorFindings]]
+    """By role. The audit's own findings are then those of the majority."""
     cases: list[CaseRow]

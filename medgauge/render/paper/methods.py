@@ -1,14 +1,15 @@
 """A methods paragraph, from each result's run.json and metrics.json alone."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePath
 
 from medgauge.models.base import Identity
 from medgauge.render.paper.tables import caveat
 from medgauge.results.comparison import Sections
 from medgauge.results.layout import MACRO_AVERAGE
-from medgauge.results.types import Result, RunInfo, made_elsewhere
+from medgauge.results.types import Metrics, Result, RunInfo, made_elsewhere
+from medgauge.utils.types.records import is_juror
 
 INTERVALS = (
     "Replies that state no answer, hit the token limit before answering or were refused count as "
@@ -112,14 +113,29 @@ def _benchmark(result: Result) -> str:
     if metrics.get("images_cut"):
         facts.append(f"at most {benchmark['max_images']} image(s) an item")
     facts += run["kind"]["methods"]
-    facts += [f"the {role} played by {_sampled(who)}" for role, who in run["roles"].items()]
+    roles = run["roles"].items()
+    facts += [f"the {role} played by {_sampled(who)}" for role, who in roles if not is_juror(role)]
+    further = [who for role, who in roles if is_juror(role)]
     if judge := run["judge"]:
-        facts.append(f"judged by {_sampled(judge)}")
+        facts += _jury([judge, *further], metrics) if further else [f"judged by {_sampled(judge)}"]
     elif "undecided" in metrics:
         facts.append("free text scored by exact match and rules for equivalent wording")
     elif "judge" in metrics:
         facts.append("free text scored by rule, with no judge")
     return f"{result.name} ({'; '.join(filter(None, facts))})"
+
+
+def _jury(jurors: Sequence[Identity], metrics: Metrics) -> Iterator[str]:
+    *first, last = map(_sampled, jurors)
+    yield (
+        f"judged by a jury of {', '.join(first)} and {last}, with right or wrong decided by its "
+        "majority and other scores averaged"
+    )
+    if (jury := metrics.get("jury")) and (share := jury["unanimous"]["value"]) is not None:
+        yield f"the jurors were unanimous on {share:.1%} of {jury['rows']:,} replies"
+        for name, alpha in list(jury["alpha"].items())[:1]:
+            if alpha["value"] is not None:
+                yield f"Krippendorff's alpha {alpha['value']:.2f} on {name}"
 
 
 def _sampled(identity: Identity) -> str:

@@ -1,0 +1,1 @@
+"""Kinds whose score is what a judge makes of a free reply."""
