@@ -44,7 +44,7 @@ class ChecksClaims(Protocol):
         ...
 
     def marked(self, unmarked: Case, verdict: str) -> Sequence[Case]:
-        """What a person's verdict on the case's answer and claim settles. It may raise DataError."""
+        """What a person's verdict on the case's answer and claim settles, or DataError."""
         ...
 
     def annotated(self) -> Sequence[tuple[Case, str]]:
