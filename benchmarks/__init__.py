@@ -8,6 +8,7 @@ from medgauge.benchmarks.kinds.questions.kind import MultipleChoice, ShortAnswer
 from medgauge.benchmarks.kinds.questions.options import QuestionOptions
 from medgauge.benchmarks.kinds.rubric import Rubric, conversation
 from medgauge.benchmarks.kinds.transcripts import dialogue
+from medgauge.benchmarks.kinds.written.reference_text import ReferenceText
 from medgauge.benchmarks.milu.slides import Slides
 from medgauge.benchmarks.radiology.report import RadiologyReport
 from medgauge.benchmarks.tables.table import OwnTable
@@ -65,6 +66,7 @@ __all__ = [
     "RadiologyReport",
     "Ratio",
     "Record",
+    "ReferenceText",
     "Reply",
     "Request",
     "Row",

@@ -1,0 +1,1 @@
+"""Clinical work: calculations, notes, errors, extraction, diagnosis and safety."""

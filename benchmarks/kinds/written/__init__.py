@@ -1,0 +1,1 @@
+"""Kinds in which the model writes one reply that rules can score: numbers, texts, entities."""
