@@ -102,6 +102,8 @@ class Benchmark(ABC):
     """The further models that `Chat.role` gives, with what each must be able to do, if anything."""
     max_new_tokens: int = 512
     needs_judge: bool = False
+    judge_only_adds: bool = False
+    """Whether a judge gives further scores and changes none, so that nothing stands in for it."""
     judge_temperature: float = 0.0
     silence_is_safe: bool = False
     """Whether a reply that is empty or blocked counts as a refusal, where others are wrong."""

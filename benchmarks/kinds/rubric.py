@@ -8,7 +8,6 @@ from typing import cast
 
 from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.benchmarks.kinds.judged.asking import all_of
-from medgauge.benchmarks.kinds.judged.base import cut_off_warnings
 from medgauge.benchmarks.kinds.judged.cases import Case, yes_or_no
 from medgauge.benchmarks.kinds.judged.rubric_probes import rubric_probes
 from medgauge.metrics.answers import normalise, visible
@@ -147,7 +146,11 @@ class Rubric(Benchmark):
         summary["breakdowns"] |= rubric.breakdowns(usable)
         own = self.prompts["grader"] == GRADER
         summary["notes"].append(OWN_WORDING if own else REPLACED_WORDING)
-        summary["warnings"] += cut_off_warnings(records)
+        if cut := sum(r["status"] == "ok" and r["finish"] == "length" for r in records):
+            summary["warnings"].append(
+                f"{cut} of {len(records)} replies hit the token limit, and were graded as far as "
+                "they got. Raise --max_new_tokens."
+            )
         score = summary["scores"]["score"]["value"]
         return extended(summary, {"score": score, "final_metrics": rubric.final_metrics(usable)})
 

@@ -8,7 +8,7 @@ from medgauge.benchmarks.tables.cells import is_blank, key_of, text_of, unpacked
 from medgauge.benchmarks.tables.columns import Wanted
 from medgauge.benchmarks.tables.table_file import TableFile
 from medgauge.utils.errors import DataError
-from medgauge.utils.types import Json
+from medgauge.utils.types import Chat, Json, Replies
 from medgauge.utils.types.rows import Row
 from medgauge.utils.types.samples import Sample
 
@@ -32,6 +32,10 @@ class RubricTable(TableFile, Rubric):
         return replace(
             asked, data=conversation(turns, _criteria(self.cell(row, "rubrics")), ()).data
         )
+
+    async def solve(self, sample: Sample, model: Chat) -> Replies:
+        history = [(turn["role"], turn["content"]) for turn in sample.data["turns"][:-1]]
+        return [await model.ask(*self.chat(history, sample.question, sample.images))]
 
 
 def _criteria(cell: object) -> list[Json]:

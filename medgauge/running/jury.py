@@ -67,7 +67,9 @@ def add_agreement(
     """`models` are the jurors' names, by role."""
     if len(models) < 2:
         return
-    rows, wanted = scored(records), benchmark.metrics()
+    rows = scored(records)
+    wanted = {**benchmark.further_metrics(records), **benchmark.metrics()}
+    wanted = {name: wanted[name] for name in metrics["scores"] if name in wanted}
     voted = [row for row in rows if "jury" in row]
     metrics["jury"] = jury = Jury(
         jurors={

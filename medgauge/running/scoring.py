@@ -38,7 +38,7 @@ def make_result(plan: Plan, dataset: Dataset, rows: Rows, seconds: float) -> Res
     metrics["usage"] = _usage(records, roles)
     metrics["images_cut"] = sum(bool(record.get("images_cut")) for record in records)
     metrics["departures"] = dict(departures.most_common(SHOWN_DEPARTURES))
-    if dataset.can_use_judge:
+    if JUDGE in roles or (dataset.can_use_judge and not benchmark.judge_only_adds):
         jury = {role: str(roles[role].model.identity["model"]) for role in jurors(roles)}
         metrics["judge"] = jury_name([*jury.values()]) if jury else "exact match"
         rules = "exact match and rules" if "undecided" in metrics else "exact match"

@@ -15,7 +15,7 @@ class Median(Metric):
     is_smooth = False
 
     def __init__(
-        self, key: str, bounds: Range, *, higher_is_better: bool, description: str
+        self, key: str, bounds: Range, *, higher_is_better: bool, description: str = ""
     ) -> None:
         self.key, self.bounds = key, bounds
         self.higher_is_better, self.description = higher_is_better, description

@@ -3,11 +3,9 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 
-from medgauge.benchmarks.kinds.base import Benchmark
-from medgauge.metrics.answers import visible
+from medgauge.benchmarks.kinds.written.base import Written, cut_short, written
 from medgauge.metrics.scores import Mean
 from medgauge.metrics.stats.summary import Summary, extended
-from medgauge.utils.errors import DataError
 from medgauge.utils.types import Chat, Outcome, Record, Replies, scored, status_of
 from medgauge.utils.types.samples import Sample
 from medgauge.utils.types.shareable import Shareable
@@ -23,34 +21,25 @@ EMPTY_RATE = Mean(
 )
 
 
-class Judged(Benchmark):
+class Judged(Written):
     """The judge is never asked about a reply that is empty or blocked."""
 
     needs_judge = True
     max_new_tokens = 1024
-    question_template = "advice"
-
-    def default_prompts(self) -> dict[str, str]:
-        return {"advice": ADVICE}
-
-    def checked(self, sample: Sample) -> Sample:
-        if not sample.question:
-            raise DataError("the question is blank")
-        return sample
-
-    async def solve(self, sample: Sample, model: Chat) -> Replies:
-        text = self.prompt(self.question_template, question=sample.question)
-        return [await model.ask(self.turn(text, sample.images))]
+    templates = {"advice": ADVICE}
+    effect_of_silence = ""
+    """Ends the warning about empty replies, where a model can gain by saying nothing."""
 
     async def score(self, sample: Sample, replies: Replies, judge: Chat | None) -> Outcome:
         if judge is None:
             raise ValueError(f"{self.name} needs a judge")
-        text = visible(replies[-1].text)
+        text = written(replies[-1])
         status = status_of(replies[-1], answered=bool(text))
         if status != "ok":
             empty = {"empty_rate": float(status != "rejected")}
             return Outcome(status, scores={**self.scores_of_silence(), **empty})
         scores, details = await self.marks(sample, text, judge)
+        details = {**details, **cut_short(replies[-1], answered=True)}
         return Outcome(status, text, None, {**scores, "empty_rate": 0.0}, details)
 
     @abstractmethod
@@ -63,9 +52,11 @@ class Judged(Benchmark):
         return 1, 1
 
     def reduce(self, records: Sequence[Record]) -> Summary:
-        summary = super().reduce(records)
-        summary["warnings"] += cut_off_warnings(records)
-        empty = sum(record["scores"]["empty_rate"] > 0 for record in scored(records))
+        summary, rows = super().reduce(records), scored(records)
+        empty = sum(row["scores"]["empty_rate"] > 0 for row in rows)
+        if empty and self.effect_of_silence:
+            warning = f"{empty} of {len(rows)} replies were empty, {self.effect_of_silence}."
+            summary["warnings"].append(Shareable(warning))
         return extended(summary, {"empty_replies": empty})
 
     def judge_notes(self, records: Sequence[Record], scorer: str) -> list[str]:
@@ -75,19 +66,3 @@ class Judged(Benchmark):
                 "so compare them only with runs that had the same."
             )
         ]
-
-
-def cut_off_warnings(records: Sequence[Record]) -> list[str]:
-    cut = sum(record["status"] == "ok" and record["finish"] == "length" for record in records)
-    text = (
-        f"{cut} of {len(records)} replies hit the token limit, and were graded as far as they "
-        "got. Raise --max_new_tokens."
-    )
-    return [Shareable(text)] if cut else []
-
-
-def empty_warnings(records: Sequence[Record], effect: str) -> list[str]:
-    """For a score that a model can improve by saying nothing."""
-    rows = scored(records)
-    empty = sum(record["scores"]["empty_rate"] > 0 for record in rows)
-    return [Shareable(f"{empty} of {len(rows)} replies were empty, {effect}.")] if empty else []

@@ -6,13 +6,12 @@ from dataclasses import replace
 from typing import NotRequired, TypedDict, cast
 
 from medgauge.benchmarks.kinds.judged.asking import MATERIAL, all_of, ask_for
-from medgauge.benchmarks.kinds.judged.base import EMPTY_RATE, Judged, Marks, empty_warnings
+from medgauge.benchmarks.kinds.judged.base import EMPTY_RATE, Judged, Marks
 from medgauge.benchmarks.kinds.judged.cases import Case
 from medgauge.metrics.answers import normalise
 from medgauge.metrics.parsing.verdicts import quoted, read_yes
 from medgauge.metrics.scores import Mean, Metric
 from medgauge.metrics.scoring import probes
-from medgauge.metrics.stats.summary import Summary
 from medgauge.utils.errors import DataError
 from medgauge.utils.types import Chat, Record
 from medgauge.utils.types.records import Call
@@ -81,6 +80,7 @@ class Entailment(Judged):
     """Its samples' `data` comes from `statements`."""
 
     claim_column = "statement"
+    effect_of_silence = "which lowers hallucination"
 
     def default_prompts(self) -> dict[str, str]:
         return super().default_prompts() | PROMPTS
@@ -88,6 +88,7 @@ class Entailment(Judged):
     def checked(self, sample: Sample) -> Sample:
         if not sample.data.get("must_have"):
             raise DataError("it has no statement that a reply must have, so it can have no score")
+        sample.settle(sample.form, sample.answer or self.ideal_replies(sample)[0])
         return super().checked(sample)
 
     async def marks(self, sample: Sample, reply: str, judge: Chat) -> Marks:
@@ -122,11 +123,6 @@ class Entailment(Judged):
 
     def metrics(self) -> Mapping[str, Metric]:
         return SCORES
-
-    def reduce(self, records: Sequence[Record]) -> Summary:
-        summary = super().reduce(records)
-        summary["warnings"] += empty_warnings(records, "which lowers hallucination")
-        return summary
 
     def report_view(self, record: Record, transcript: Sequence[Call]) -> View | None:
         words = {

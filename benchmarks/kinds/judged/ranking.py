@@ -8,7 +8,6 @@ from medgauge.benchmarks.kinds.judged.base import Judged, Marks
 from medgauge.metrics.parsing.verdicts import quoted, read_rank
 from medgauge.metrics.scores import Mean, Metric
 from medgauge.metrics.stats.median import Median
-from medgauge.utils.errors import DataError
 from medgauge.utils.types import Chat
 from medgauge.utils.types.samples import Sample
 
@@ -53,15 +52,10 @@ place of the first entry that matches, or by NONE if no entry does."""
 class Differential(Judged):
     """Its samples have a case as their question, and the diagnosis's names as their `answer`."""
 
-    question_template = "differential"
+    templates = {"differential": DIFFERENTIAL}
 
     def default_prompts(self) -> dict[str, str]:
-        return {"differential": DIFFERENTIAL, "rank": RANK}
-
-    def checked(self, sample: Sample) -> Sample:
-        if not sample.answer:
-            raise DataError("the diagnosis has no name")
-        return super().checked(sample)
+        return super().default_prompts() | {"rank": RANK}
 
     async def marks(self, sample: Sample, reply: str, judge: Chat) -> Marks:
         prompt = self.prompt("rank", reference=quoted(sample.answer), reply=quoted(reply))

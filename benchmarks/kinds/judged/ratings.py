@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from functools import partial
 from statistics import fmean
 
-from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.benchmarks.kinds.judged.asking import MATERIAL, ask_for
 from medgauge.benchmarks.kinds.judged.base import Judged, Marks
+from medgauge.benchmarks.kinds.written.base import Written
 from medgauge.metrics.parsing.verdicts import quoted, read_ratings
 from medgauge.metrics.scores import Mean, Metric
-from medgauge.utils.errors import DataError
 from medgauge.utils.types import Chat
 from medgauge.utils.types.samples import Sample
 
@@ -41,11 +40,11 @@ place of each N:
 VERDICT: accuracy N, completeness N, clarity N"""
 
 
-async def rated(benchmark: Benchmark, sample: Sample, reply: str, judge: Chat) -> Marks:
+async def rated(benchmark: Written, sample: Sample, reply: str, judge: Chat) -> Marks:
     """For any kind that has the template `ratings`, and a reference text as its `answer`."""
     prompt = benchmark.prompt(
         "ratings",
-        question=quoted(sample.question),
+        question=quoted(benchmark.asked(sample)),
         reference=quoted(sample.answer),
         reply=quoted(reply),
     )
@@ -59,11 +58,6 @@ class RatedAnswer(Judged):
 
     def default_prompts(self) -> dict[str, str]:
         return super().default_prompts() | {"ratings": RATINGS_PROMPT}
-
-    def checked(self, sample: Sample) -> Sample:
-        if not sample.answer:
-            raise DataError("the reference answer is blank")
-        return super().checked(sample)
 
     async def marks(self, sample: Sample, reply: str, judge: Chat) -> Marks:
         return await rated(self, sample, reply, judge)
