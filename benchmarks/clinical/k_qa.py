@@ -1,6 +1,9 @@
+import logging
 from collections.abc import Sequence
 
 from medgauge.benchmarks import Case, Entailment, GitHub, Row, Sample, statements
+
+log = logging.getLogger(__name__)
 
 COMMIT = "ef403d012e199fcfa0d8c02b38a96ff95164f4d0"
 QUESTIONS, LABELS = "questions_w_answers.jsonl", "NLI_medical_annotator.csv"
@@ -22,6 +25,10 @@ class KQa(Entailment):
 
     def annotated(self) -> Sequence[tuple[Case, str]]:
         files = [file for name in (f"dataset/{LABELS}", LABELS) for file in self.folder.glob(name)]
+        if not files:
+            log.warning(
+                "Warning: %s lacks %s, so no annotator's label is used.", self.folder, LABELS
+            )
         return [
             (
                 Case(Sample(row["Question"]), "", row["answer"], claim=row["claim"].strip()),

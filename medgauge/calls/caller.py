@@ -100,7 +100,7 @@ class Caller:
         if reply.finish == "stop":
             return "was not in the form asked for"
         if reply.finish == "length":
-            flag = "--judge_max_new_tokens" if self.role == JUDGE else "its max_new_tokens"
-            return f"hit the token limit. Raise {flag}"
+            flag = "--judge_max_new_tokens, or " * (self.role == JUDGE)
+            return f"hit the token limit. Raise {flag}its max_new_tokens in --roles"
         reason = "".join(f" ({note})" for note in reply.notes[-1:])
         return f"was a refusal{reason}. Choose another {self.role} for such items"

@@ -55,7 +55,7 @@ def test_a_cell_of_criteria_is_scored_and_broken_down(run, tmp_path, cell):
 
 
 def test_a_conversation_and_its_image_reach_the_model(run, tmp_path):
-    said = [("user", "<image>What is this?"), ("assistant", "A cold."), ("user", "And now?")]
+    said = [("user", "<image>\nWhat is this?"), ("assistant", "A cold."), ("user", "And now?")]
     turns = [{"role": role, "content": text} for role, text in said]
     (tmp_path / "scan.png").write_bytes(scan())
     path = tmp_path / "t.jsonl"
