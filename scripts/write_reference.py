@@ -14,6 +14,7 @@ from pathlib import Path
 
 from medgauge import benchmarks
 from medgauge.benchmarks import Benchmark, GitHub, Hub, Manual, Options
+from medgauge.benchmarks.kinds.judged.ratings import RATINGS
 from medgauge.benchmarks.kinds.prompts import FIELD
 from medgauge.benchmarks.kinds.questions.confidence import ABSTENTION
 from medgauge.benchmarks.kinds.questions.kind import ACCURACY_NORM
@@ -207,8 +208,9 @@ def _origin(source: Source) -> str:
 
 
 def _protocol(loader: Loader) -> str:
-    """The page that is named for the loader's file, else for its folder."""
-    names = reversed(loader.__module__.split(".")[-2:])
+    """The page that is named for the loader's file, else for its kind's folder or its own."""
+    *_, folder, file = loader.__module__.split(".")
+    names = [file, loader.__mro__[1].__module__.rpartition(".")[0].rpartition(".")[2], folder]
     name = next((name for name in names if (DOCS / "benchmarks" / f"{name}.md").exists()), None)
     return f"[{name}.md](../benchmarks/{name}.md)" if name else ""
 
@@ -278,6 +280,7 @@ def metrics_page() -> Iterator[str]:
         "`--test_times`": MAJORITY | ALL_CORRECT,
         "`--confidence`, or log-likelihood scoring": CALIBRATION,
         "`--abstain`": ABSTENTION,
+        "A judge, on notes and other reference texts": RATINGS,
     }
     yield table(
         [*headers, "Added by"],

@@ -1,7 +1,9 @@
 """Writing a note, a summary or a caption, scored by its overlap with a reference."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+from medgauge.benchmarks.kinds.judged.ratings import LOWEST_RATINGS, RATINGS, RATINGS_PROMPT, rated
 from medgauge.benchmarks.kinds.written.base import Written, cut_short, written
 from medgauge.metrics.scores import Metric
 from medgauge.metrics.scoring.rouge import ROUGE, rouge, rouge_note, words_of_any_script
@@ -16,12 +18,16 @@ FOREIGN_SHARE = 0.02
 
 
 class ReferenceText(Written):
-    """ROUGE against the text in a sample's `answer`."""
+    """ROUGE against the text in a sample's `answer`, and with a judge its ratings too."""
 
     templates = {"text": "{question}"}
     max_new_tokens = 1024
     brief_rows = True
+    judge_only_adds = True
     _words = _foreign_words = 0
+
+    def default_prompts(self) -> dict[str, str]:
+        return super().default_prompts() | {"ratings": RATINGS_PROMPT}
 
     def checked(self, sample: Sample) -> Sample:
         sample = super().checked(sample)
@@ -46,12 +52,33 @@ class ReferenceText(Written):
         reply = replies[-1]
         text = written(reply)
         answered = bool(words_of_any_script(text))
-        return Outcome(
+        outcome = Outcome(
             status_of(reply, answered=answered),
             prediction=text if answered else None,
             scores=self.overlap(text, sample),
             details=cut_short(reply, answered=answered),
         )
+        return await self.with_ratings(outcome, sample, judge)
+
+    async def with_ratings(self, outcome: Outcome, sample: Sample, judge: Chat | None) -> Outcome:
+        """The judge, if there is one, rates the outcome's prediction."""
+        if judge is None:
+            return outcome
+        if outcome.status != "ok":
+            return replace(outcome, scores={**outcome.scores, **LOWEST_RATINGS})
+        ratings, said = await rated(self, sample, outcome.prediction or "", judge)
+        scores, details = {**outcome.scores, **ratings}, {**outcome.details, **said}
+        return replace(outcome, scores=scores, details=details)
+
+    def most_calls(self, sample: Sample) -> tuple[int, int]:
+        return 1, 1
+
+    def further_metrics(self, records: Sequence[Record]) -> Mapping[str, Metric]:
+        is_rated = any("rating" in record["scores"] for record in records)
+        return {**(RATINGS if is_rated else {}), **super().further_metrics(records)}
+
+    def judge_notes(self, records: Sequence[Record], scorer: str) -> list[str]:
+        return [Shareable(f"The ratings are by {scorer}. The other scores use no judge.")]
 
     def metrics(self) -> Mapping[str, Metric]:
         return ROUGE

@@ -9,7 +9,7 @@ import pytest
 
 import medgauge
 from medgauge.benchmarks import Options, Reply
-from medgauge.benchmarks.clinical import medicationqa, medsafetybench
+from medgauge.benchmarks.clinical import aci_bench, medicationqa, medsafetybench
 from medgauge.planning.discovery import catalogue
 from medgauge.planning.loading import load
 from medgauge.utils.tables import read_rows
@@ -203,3 +203,18 @@ def test_rarebench_has_its_diseases(real_data):
     assert [each.gaps for each in sets] == [[]] * 3
     assert [len({sample.group for sample in each.samples}) for each in sets] == [46, 252, 16]
     assert sum(s.question.count("; ") + 1 for each in sets for s in each.samples) == 8381 - 19
+
+
+def test_a_judge_adds_ratings_to_reference_texts(run, data, tmp_path):
+    notes = "dataset,encounter_id,dialogue,note\naci,a,Cough?,A cough.\naci,b,Rash?,A rash.\n"
+    write(data / "ACI-Bench" / aci_bench.FILES["test1"], notes)
+    replies = {"a": "A cough.", "b": ""}
+    rated = run("ACI-Bench:test1", lambda request: replies[request.id])
+    assert values(rated, ["rouge_1", "rating"]) == {"rouge_1": 0.5, "rating": 3}
+    (call,) = run.judge.calls
+    assert "Cough?" in field(call, "Request")
+    where = {"datasets_path": data, "output_path": tmp_path / "plain"}
+    (plain,) = medgauge.evaluate("ACI-Bench:test1", model=lambda r: replies[r.id], **where).values()
+    assert values(plain) == {k: v for k, v in values(rated).items() if "rating" not in k}
+    assert "judge" not in plain
+    assert "judge" not in " ".join(plain["notes"])
