@@ -1,6 +1,8 @@
 """What the author of a loader or a kind needs. Any file under this folder is found as a loader."""
 
+from medgauge.benchmarks.interactive.record_agent import RecordAgent
 from medgauge.benchmarks.kinds.base import Benchmark, Comparison
+from medgauge.benchmarks.kinds.consultation.kind import Consultation
 from medgauge.benchmarks.kinds.grounding import Grounding
 from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.own_file import OwnFile
@@ -43,6 +45,7 @@ __all__ = [
     "Chart",
     "Chat",
     "Comparison",
+    "Consultation",
     "DataError",
     "Dialogue",
     "FromTotals",
@@ -65,6 +68,7 @@ __all__ = [
     "RadiologyReport",
     "Ratio",
     "Record",
+    "RecordAgent",
     "Reply",
     "Request",
     "Row",

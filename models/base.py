@@ -52,6 +52,16 @@ class ModelSpec:
     use_vllm: bool = False
 
 
+@dataclass(frozen=True)
+class Footprint:
+    """The least memory that a loaded model takes."""
+
+    devices: tuple[str, ...]
+    """Over which it is spread: "cpu", or GPUs such as "cuda:0"."""
+    size: int
+    """In bytes, on all of them together."""
+
+
 class Model(ABC):
     """Making one is cheap: weights load and connections open at the first `generate`."""
 
@@ -74,6 +84,10 @@ class Model(ABC):
 
     def cannot_take(self, form: str, images: int) -> str | None:
         """Why it cannot answer a question of this form with so many images. Asked before a run."""
+        return None
+
+    def footprint(self) -> Footprint | None:
+        """None if it takes none of this machine's memory, or cannot tell before it loads."""
         return None
 
     def require_capabilities(self, request: Request) -> None:

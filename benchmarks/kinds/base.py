@@ -100,6 +100,12 @@ class Benchmark(ABC):
     """What the tested model must be able to do. Images go without saying."""
     model_roles: Mapping[str, Collection[Capability]] | Collection[str] = ()
     """The further models that `Chat.role` gives, with what each must be able to do, if anything."""
+    role_max_new_tokens: Mapping[str, int] = {}
+    """The default token limit of such a role, whichever model plays it."""
+    judge_alias: str = ""
+    """What its authors call the judge. --roles takes that name too."""
+    hosts: Collection[str] = ()
+    """Of any servers that `Chat.look_up` asks, so that restricted data stays on this machine."""
     max_new_tokens: int = 512
     needs_judge: bool = False
     judge_temperature: float = 0.0

@@ -2,13 +2,15 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from medgauge.calls.asking import Asking, Turns
 from medgauge.calls.caller import Caller, NotSaved
 from medgauge.calls.images import within_pixels
+from medgauge.calls.look_ups import look_up
 from medgauge.models.local.plain_text import as_plain_text
 from medgauge.utils.errors import CallFailed, ImageError, RunStopped, SettingsError
 from medgauge.utils.io.hashing import digest
@@ -83,10 +85,15 @@ class Conversation:
         fresh: bool,
         formerly: Sequence[Message] = (),
     ) -> Reply:
-        caller = self.callers[role]
         self.exchanges.append(exchange := Exchange(role, request))
-        try:
+        with self.noting_failures(role):
             exchange.reply = await self._reply(role, request, check, fresh, tuple(formerly))
+        return exchange.reply
+
+    @contextmanager
+    def noting_failures(self, role: str) -> Iterator[None]:
+        try:
+            yield
         except NotSaved as error:
             self.missed.add(role)
             self.untried |= error.untried
@@ -94,8 +101,7 @@ class Conversation:
         except ImageError as error:
             raise CallFailed(str(error)) from error
         except RunStopped as error:
-            raise caller.limiter.stop.by(error) from error
-        return exchange.reply
+            raise self.callers[role].limiter.stop.by(error) from error
 
     async def _reply(
         self, role: str, whole: Request, check: Check | None, fresh: bool, formerly: Turns
@@ -114,7 +120,8 @@ class Conversation:
         earlier, self._asked[key] = self._asked[key], self._asked[key] + 1
         if earlier and fresh:
             asking = replace(asking, seed_of=partial(_seed, [repeat, earlier]))
-        reply = await asking.finished_reply(unanswered=self.unanswered)
+        # A patient who said more because the model was cut off would make it another dialogue.
+        reply = await asking.finished_reply(unanswered=self.unanswered and role == MODEL)
         if reply.finish == "length" and role == MODEL and not self.unanswered:
             limit = request.sampling.max_new_tokens
             self.could_write_on |= bool(asking.next_limit(reply, limit, unanswered=True))
@@ -182,6 +189,11 @@ class RoleChat:
         request = self._request(messages, continuations=continuations)
         reply = await self.conversation.send(self.name, request, None, fresh=False)
         return reply.loglikelihoods
+
+    async def look_up(self, name: str, fetch: Callable[[], Awaitable[str]]) -> str:
+        item = self.conversation
+        with item.noting_failures(self.name):
+            return await look_up(item.callers[self.name], item.sample_id, name, fetch)
 
     def _request(
         self,

@@ -106,7 +106,7 @@ class Limiter:
                 self.retries += 1
                 if not failed_before:
                     self._note_retry(fault)
-                await self.stop.sleep(_wait(fault, attempt))
+                await self.stop.sleep(wait_after(fault, attempt))
                 attempt += 1
             except NotSent as error:
                 raise (CallFailed(str(error)) if attempt else error) from None
@@ -211,7 +211,7 @@ class Limiter:
                 turn.set_result(None)
 
 
-def _wait(fault: TransientError, attempt: int) -> float:
+def wait_after(fault: TransientError, attempt: int) -> float:
     """Jitter keeps the calls that failed together from coming back together."""
     jitter = random.uniform(1.0, 1.25)
     if fault.retry_after is not None:

@@ -17,6 +17,7 @@ from medgauge.planning.loading import Dataset
 from medgauge.planning.participants import Participant
 from medgauge.planning.privacy import check_privacy, restrict
 from medgauge.planning.responses import read_responses, require_one_turn
+from medgauge.planning.roles import check_memory, sharing_weights, with_judge_named
 from medgauge.planning.sampling import sampling_of
 from medgauge.planning.stress import check_stresses, chosen_stresses
 from medgauge.results.identity import model_key
@@ -31,6 +32,7 @@ log = logging.getLogger(__name__)
 
 FIRST_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 FIRST_LIMIT = 20
+SERVE_FOR_TOOLS = " For tool calls, serve the model, and use --model_name OpenAI with --base_url."
 
 
 @dataclass(frozen=True)
@@ -63,17 +65,25 @@ class Plan:
         }
 
     @property
+    def speakers(self) -> dict[str, Model]:
+        """The roles that are asked before an item is scored, whose models are loaded together."""
+        roles = [MODEL, *(role for each in self.datasets for role in each.benchmark.model_roles)]
+        return {role: self.participants[role].model for role in roles}
+
+    @property
     def two_passes(self) -> bool:
-        """Whether the model must be freed before anything can be scored."""
-        judge = self.participants.get(JUDGE)
-        local_judge = judge is not None and judge.model.holds_weights
+        """Whether the speakers must be freed before anything can be scored."""
+        speakers = self.speakers.values()
+        others = [who.model for who in self.participants.values() if who.model not in speakers]
+        local_judge = any(model.holds_weights for model in others)
         local_scorer = any(dataset.benchmark.scores_with_a_model for dataset in self.datasets)
-        return self.model.holds_weights and (local_judge or local_scorer)
+        return any(model.holds_weights for model in speakers) and (local_judge or local_scorer)
 
 
 def make_plan(settings: Settings, function: ModelFunction | None, scratch: Path) -> Plan:
     known = catalogue()
     choices = choices_of(settings, known)
+    settings = with_judge_named(settings, (choice.kind for choice in choices))
     stresses = chosen_stresses(settings.stress)
     first_try = not (settings.model_name or settings.model_path or function or settings.responses)
     if first_try:
@@ -110,7 +120,8 @@ def make_plan(settings: Settings, function: ModelFunction | None, scratch: Path)
         _check_fit(plan, dataset)
         _check_examples(plan.model, family, dataset)
     # Only now, since a model that the checks refuse may not even be asked who it is.
-    plan = _with_folder(plan, family.name)
+    plan = _with_folder(replace(plan, participants=sharing_weights(everyone)), family.name)
+    check_memory(plan.participants, dict.fromkeys(plan.speakers.values()))
     if settings.margin and plan.two_passes:
         raise SettingsError(
             "--margin needs scores as it goes, and a local judge or scorer starts only once the "
@@ -237,7 +248,7 @@ def _check_fit(plan: Plan, dataset: Dataset) -> None:
             raise SettingsError(
                 f"{dataset.name} needs {' and '.join(lacking)} of the {role}, which the "
                 f"{model.identity['engine']} engine does not offer for {model.identity['model']}. "
-                "Choose another model or engine."
+                f"Choose another model or engine.{SERVE_FOR_TOOLS * ('tools' in lacking)}"
             )
     for sample in dataset.samples:
         if reason := plan.model.cannot_take(sample.form, len(sample.images)):

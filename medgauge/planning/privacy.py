@@ -6,6 +6,7 @@ from pathlib import Path
 
 from medgauge.benchmarks import Benchmark, Local
 from medgauge.config.settings import Settings
+from medgauge.models.api.endpoints import is_loopback
 from medgauge.models.base import Model
 from medgauge.planning.loading import Dataset
 from medgauge.results.restriction import Restriction, restriction_of
@@ -45,6 +46,7 @@ def restrict(
 def check_privacy(settings: Settings, dataset: Dataset, *models: Model) -> None:
     restricted = settings.restricted or dataset.benchmark.restricted
     hosts = [model.remote_host for model in models if model.remote_host]
+    hosts += [host for host in dataset.benchmark.hosts if not is_loopback(host)]
     if restricted and hosts and not settings.send_restricted_data:
         raise SettingsError(
             f"{dataset.name} is restricted, and {hosts[0]} is not on this machine. Use a local "

@@ -15,8 +15,9 @@ def sampling_of(role: str, who: Participant, benchmark: Benchmark, settings: Set
         usual = max(usual, REASONING_TOKENS)
     elif role == JUDGE:
         usual, temperature = settings.judge_max_new_tokens, benchmark.judge_temperature
+    of_the_role = benchmark.role_max_new_tokens.get(role) if who.may_raise_limit else None
     return Sampling(
-        own.max_new_tokens or usual,
+        of_the_role or own.max_new_tokens or usual,
         own.temperature if "temperature" in own.model_fields_set else temperature,
         own.top_p,
         own.repetition_penalty,

@@ -133,7 +133,7 @@ class Evaluation:
         return self.finished
 
     async def _first_pass(self) -> list[Dataset]:
-        """Get every reply of the model, then free its memory for whatever scores them."""
+        """Get every reply of the speakers, then free their memory for whatever scores them."""
         callers = dict(self.callers)
         if JUDGE in callers and callers[JUDGE].limiter.model.holds_weights:
             callers[JUDGE] = callers[JUDGE].replaying()
@@ -142,8 +142,12 @@ class Evaluation:
             await self._own_share(dataset, callers, scoring=False)
 
         answered = [d for d in self.plan.datasets if await self._guarded(answer, d)]
-        await self.plan.model.close()
-        self.callers[MODEL] = self.callers[MODEL].replaying()
+        speakers = self.plan.speakers
+        judges = [who.model for role, who in self.plan.participants.items() if role not in speakers]
+        for role, model in speakers.items():
+            if model not in judges:
+                await model.close()
+            self.callers[role] = self.callers[role].replaying()
         return answered
 
     async def _guarded(self, step: Callable[[Dataset], Awaitable[None]], dataset: Dataset) -> bool:

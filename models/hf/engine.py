@@ -11,17 +11,18 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
-from medgauge.models.base import ModelSpec
+from medgauge.models.base import Footprint, ModelSpec
 from medgauge.models.families import Family, require_fit
 from medgauge.models.hf import limits
 from medgauge.models.hf.chat import Choices, Codec, Prompt
 from medgauge.models.hf.checks import check_limits, family_template
-from medgauge.models.hf.loading import Loader
+from medgauge.models.hf.loading import PLACEMENT_ARGS, Loader
 from medgauge.models.hf.plain import choose_codec
 from medgauge.models.local.batching import NO_LIMIT, BatchedModel, Call, failing_together
 from medgauge.models.local.chats import shaping
 from medgauge.models.local.checkpoints import find_checkpoint
 from medgauge.models.local.generation import end_ids, ignored_settings, saved_settings
+from medgauge.models.local.memory import devices_of, weight_bytes
 from medgauge.models.local.replies import has_stopped, too_long
 from medgauge.utils.errors import CallFailed, ImageError
 from medgauge.utils.media import Image
@@ -107,6 +108,13 @@ class TransformersModel(BatchedModel):
         return choose_codec(
             self.checkpoint, processor, self.family, self.processor_args, chat_template=asked
         )
+
+    def footprint(self) -> Footprint | None:
+        arguments = self.options.engine_args
+        if arguments.keys() & PLACEMENT_ARGS:  # The user has placed it, perhaps partly on disk.
+            return None
+        size = weight_bytes(self.checkpoint, self.loader.dtype, arguments)
+        return Footprint(devices_of(self.loader.device), size)
 
     def load(self) -> None:
         from medgauge.models.hf.likelihoods.scorer import Scorer

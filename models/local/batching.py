@@ -15,6 +15,8 @@ TOKENS_AN_IMAGE = 1000
 NO_LIMIT = 2**31
 LULL_SECONDS = 0.02
 """Calls come in bursts. A batch that is not full waits until none has come for so long."""
+_LOADING = threading.Lock()
+"""transformers changes torch's global state while it loads, so two roles must not load at once."""
 
 
 class Call:
@@ -106,7 +108,8 @@ class BatchedModel(Model):
 
     def _work(self) -> None:
         try:
-            self.load()
+            with _LOADING:
+                self.load()
             self.serve()
         except Exception as error:  # noqa: BLE001 - each caller raises it
             while batch := self._next_batch():

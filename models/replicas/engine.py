@@ -13,7 +13,8 @@ from typing import TypeVar, assert_never
 
 import cloudpickle
 
-from medgauge.models.base import Identity, Model, ModelSpec
+from medgauge.models.base import Footprint, Identity, Model, ModelSpec
+from medgauge.models.local.memory import CPU, devices_of
 from medgauge.models.replicas.cluster import Cluster, ReplicaLost, connect, host_elsewhere
 from medgauge.models.replicas.local_cluster import LocalWorkers
 from medgauge.models.replicas.pool import Layout, Pool, require_same
@@ -92,6 +93,12 @@ class Replicas(Model):
 
     def cannot_take(self, form: str, images: int) -> str | None:
         return self.single.cannot_take(form, images)
+
+    def footprint(self) -> Footprint | None:
+        if self.scheduler or not (each := self.single.footprint()):
+            return None
+        devices = each.devices if CPU in each.devices else devices_of("auto")
+        return Footprint(devices, each.size * self.where.count)
 
     async def generate(self, request: Request) -> Reply:
         if self._running is None:

@@ -10,12 +10,13 @@ from functools import cache
 from threading import Thread
 from typing import Any
 
-from medgauge.models.base import Model, ModelSpec
+from medgauge.models.base import Footprint, Model, ModelSpec
 from medgauge.models.families import Family, require_fit
 from medgauge.models.hf.plain import choose_codec
 from medgauge.models.local.chats import shaping
 from medgauge.models.local.checkpoints import find_checkpoint
 from medgauge.models.local.generation import end_ids, saved_settings
+from medgauge.models.local.memory import CPU, devices_of, weight_bytes
 from medgauge.models.local.plain_text import plain_text_mark
 from medgauge.models.local.processors import read_processor
 from medgauge.models.local.replies import too_long
@@ -30,6 +31,8 @@ from medgauge.utils.errors import CallFailed, RunStopped, SettingsError
 from medgauge.utils.types import Capability, Reply, Request
 
 DEFAULT_ROWS = 256
+USUAL_SHARE = 0.9
+"""Of each GPU, which vLLM takes unless it is told otherwise."""
 OVERLONG = re.compile(r"maximum model length|context length")
 START_HINT = (
     "If memory ran out, lower --max_model_len. "
@@ -96,6 +99,18 @@ class VllmModel(Model):
         self._others: list[Any] = []
         self._processes: list[Any] | None = None
         self._seen_size = cache(self._resized)
+
+    def footprint(self) -> Footprint:
+        """On GPUs it takes its share of each, however small the weights are."""
+        import torch
+
+        given = self.arguments
+        count = given["tensor_parallel_size"] * given.get("pipeline_parallel_size", 1)
+        if not (gpus := devices_of("auto")[:count]):
+            dtype = str(self.identity["dtype"])
+            return Footprint((CPU,), weight_bytes(self.checkpoint, dtype, given))
+        whole = sum(torch.cuda.get_device_properties(gpu).total_memory for gpu in gpus)
+        return Footprint(gpus, int(whole * given.get("gpu_memory_utilization", USUAL_SHARE)))
 
     async def generate(self, request: Request) -> Reply:
         self.require_capabilities(request)

@@ -1,7 +1,7 @@
 """What goes to a model, and what comes back."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -231,6 +231,14 @@ class Chat(Protocol):
         self, *messages: Message, continuations: Sequence[str]
     ) -> Sequence[float]:
         """Of each continuation after the messages. Empty if the model rejects the request."""
+        ...
+
+    async def look_up(self, name: str, fetch: Callable[[], Awaitable[str]]) -> str:
+        """What `fetch` gives, saved for this item like a reply, so that a rerun does not call it.
+
+        `name` must hold all that shapes the text, as a URL does. `fetch` raises TransientError to
+        be retried, CallFailed to fail the item, and RunStopped to stop the run.
+        """
         ...
 
     def role(self, name: str) -> "Chat":

@@ -1,0 +1,1 @@
+"""Consultations with a simulated patient, and an agent on a health record."""

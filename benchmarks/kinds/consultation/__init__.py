@@ -1,0 +1,1 @@
+"""A doctor who must ask for what other models know."""

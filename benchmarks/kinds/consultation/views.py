@@ -1,0 +1,35 @@
+"""A consultation in the report: what each role was told, and then every turn."""
+
+from collections.abc import Sequence
+from typing import cast
+
+from medgauge.benchmarks.kinds.consultation.talk import DOCTOR
+from medgauge.utils.types import Json, Record
+from medgauge.utils.types.records import MODEL, Call
+from medgauge.utils.types.views import Dialogue, Text, View
+
+
+def consultation_view(record: Record, transcript: Sequence[Call]) -> View:
+    row, options = cast(Json, record), record.get("options", {})
+    told = {
+        DOCTOR if call["role"] == MODEL else call["role"]: message["content"]
+        for call in transcript
+        for message in call["messages"]
+        if message["role"] == "system"
+    }
+
+    def in_full(answer: str | None) -> str | None:
+        return f"{answer}. {options[answer]}" if answer in options else answer
+
+    return View(
+        item=[
+            Text("Gold", in_full(record["answer"])),
+            *(Text(f"What the {role} was told", text, folded=True) for role, text in told.items()),
+        ],
+        reply=[
+            Dialogue([(turn["speaker"], turn["text"]) for turn in row["dialogue"]]),
+            Text("Answer read", in_full(record["prediction"])),
+            Text("Free answer read", row.get("open_prediction")),
+            Text("Judge", record.get("judge")),
+        ],
+    )
