@@ -43,6 +43,7 @@ class MedAgentBench(RecordAgent):
     size = 300
     licence = "MIT"
     citation = "Jiang et al. 2025, doi:10.1056/AIdbp2500144"
+    brief_rows = True
 
     def rows(self) -> Iterable[Row]:
         if not (file := self.folder / FUNCTIONS).is_file():

@@ -18,8 +18,8 @@ VITAL_SIGNS = {
 }
 DOSE = "dosageInstruction.0.doseAndRate.0"
 
-Fields = Mapping[str, JsonValue | Callable[[Any], bool]]
-"""For each dotted path into a resource, its value or a test of it."""
+Fields = Mapping[str, object]
+"""For each dotted path into a resource, its value or a function that tests it."""
 
 
 class Lab(NamedTuple):

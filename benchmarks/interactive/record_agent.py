@@ -8,7 +8,6 @@ from typing import NamedTuple, cast
 
 from medgauge.benchmarks.interactive.fhir import FhirServer
 from medgauge.benchmarks.kinds.options import Options
-from medgauge.benchmarks.kinds.transcripts import dialogue
 from medgauge.benchmarks.kinds.turns import TURN_SCORES, TakesTurns, TurnOptions, spoken
 from medgauge.metrics.scores import Mean, Metric
 from medgauge.utils.errors import SettingsError
@@ -23,7 +22,7 @@ from medgauge.utils.types import (
     status_of,
     user,
 )
-from medgauge.utils.types.records import MODEL, Call
+from medgauge.utils.types.records import Call
 from medgauge.utils.types.samples import Sample
 from medgauge.utils.types.views import Dialogue, Text, View
 
@@ -52,6 +51,8 @@ PROMPTS = {
     "agent_written": "The POST was accepted. Call FINISH if the task is done.",
     "agent_not_written": "Error: a POST needs a URL, and valid JSON on the following lines.",
 }
+SHOWN = 4000
+"""Characters of a server's answer in the report. A search can give megabytes."""
 _FENCE = re.compile(r"```(?:(?!GET|POST|FINISH)\w+(?=\s))?")
 _FINISH = re.compile(r"FINISH\((.*)\)", re.DOTALL)
 
@@ -96,6 +97,7 @@ class RecordAgent(TakesTurns):
     options: RecordAgentOptions
     max_turns = 8
     max_new_tokens = 2048
+    brief_rows = True
 
     def __init__(self, options: Options) -> None:
         super().__init__(options)
@@ -140,10 +142,8 @@ class RecordAgent(TakesTurns):
             if len(episode) == self.turn_limit:
                 episode.hit_limit = True
                 break
-            messages += [
-                Reply(spoken(reply)).message,
-                user(await self._act(action, episode, model)),
-            ]
+            told = await self._act(action, episode, model)
+            messages += [Reply(spoken(reply)).message, user(told)]
         finish = _FINISH.fullmatch(action)
         if finish and isinstance(answer := _parsed(finish[1]), list):
             episode.answer = answer
@@ -163,13 +163,14 @@ class RecordAgent(TakesTurns):
     async def score(self, sample: Sample, replies: Replies, judge: Chat | None) -> Outcome:
         assert isinstance(replies, Episode)
         answered, (fault, details) = replies.answer is not None, replies.verdict
+        posts = [post._asdict() for post in replies.posts]
         turns = {"mean_turns": len(replies), "hit_limit": float(replies.hit_limit)}
         return Outcome(
             status_of(replies[-1], answered=answered),
             json.dumps(replies.answer, ensure_ascii=False) if answered else None,
             fault is None,
             {**dict.fromkeys(self.success_keys(sample), float(fault is None)), **turns},
-            {"fault": fault, "posts": [post._asdict() for post in replies.posts], **details},
+            {"task": sample.question, "fault": fault, "posts": posts, **details},
         )
 
     def success_keys(self, sample: Sample) -> Sequence[str]:
@@ -189,17 +190,17 @@ class RecordAgent(TakesTurns):
         return {name: value for name, value in settings.items() if name != "fhir_url"}
 
     def report_view(self, record: Record, transcript: Sequence[Call]) -> View:
-        """The first message, which lists the functions, is folded away."""
-        (_, told), *turns = dialogue(transcript).turns
+        row = cast(Json, record)
+        turns: list[tuple[str, str]] = []
+        for call in transcript:
+            sent = call["messages"][-1]["content"]
+            if len(sent) > SHOWN and turns:
+                sent = f"{sent[:SHOWN]}... (results.json has the rest)"
+            turns += [("server", sent), ("agent", call["response"] or "")]
+        (_, told), *turns = turns
         return View(
-            item=[
-                Text("Task", told.rpartition("\n\nContext: ")[2]),
-                Text("What the agent was told", told, folded=True),
-            ],
-            reply=[
-                Dialogue([("agent" if who == MODEL else "server", said) for who, said in turns]),
-                Text("Why it failed", cast(Json, record)["fault"]),
-            ],
+            item=[Text("Task", row["task"]), Text("What the agent was told", told, folded=True)],
+            reply=[Dialogue(turns), Text("Why it failed", row["fault"])],
         )
 
 

@@ -142,7 +142,7 @@ class Conversation:
                 continue
             turns = [(message.role, message.written) for message in each.request.messages]
             known = so_far.get(each.role, [])
-            start = len(known) if turns[: len(known)] == known else 0
+            start = len(known) if _goes_on(turns, known) else 0
             response = each.reply.message.written if each.reply else None
             so_far[each.role] = [*turns, ("assistant", response or "")]
             calls.append(
@@ -154,6 +154,14 @@ class Conversation:
                 }
             )
         return calls
+
+
+def _goes_on(turns: Sequence[tuple[Role, str]], known: Sequence[tuple[Role, str]]) -> bool:
+    """`known` ends with a reply, which may be sent back without its thinking."""
+    last = len(known) - 1
+    if not 0 <= last < len(turns) or turns[:last] != known[:last]:
+        return False
+    return turns[last][0] == "assistant" and turns[last][1] in known[last][1]
 
 
 @dataclass(frozen=True)

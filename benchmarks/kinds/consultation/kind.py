@@ -58,6 +58,7 @@ class Consultation(TakesTurns):
     max_turns = 20
     max_new_tokens = 200
     role_max_new_tokens = {PATIENT: 200, MEASUREMENT: 200, SUMMARISER: 512}
+    brief_rows = True
     remembers: bool = True
     """Whether the other roles hear the whole talk, or only the doctor's last turn."""
     controls: Mapping[str, Control] = {}
@@ -84,7 +85,8 @@ class Consultation(TakesTurns):
 
     @property
     def _closing_forms(self) -> Sequence[str]:
-        return [form for form in ("choice", "open") if f"closing_{form}" in self.prompts]
+        """The headline's comes last, so that its reply is the row's `response`."""
+        return [form for form in ("open", "choice") if f"closing_{form}" in self.prompts]
 
     def default_prompts(self) -> dict[str, str]:
         return consultation_prompts(self.ending, orders_tests=MEASUREMENT in self.model_roles)
