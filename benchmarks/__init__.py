@@ -1,6 +1,8 @@
 """What the author of a loader or a kind needs. Any file under this folder is found as a loader."""
 
+from medgauge.benchmarks.interactive.record_agent import RecordAgent
 from medgauge.benchmarks.kinds.base import Benchmark, Comparison
+from medgauge.benchmarks.kinds.consultation.kind import Consultation
 from medgauge.benchmarks.kinds.grounding import Grounding
 from medgauge.benchmarks.kinds.judged.cases import Case
 from medgauge.benchmarks.kinds.judged.entailment import Entailment, statements
@@ -51,6 +53,7 @@ __all__ = [
     "Chart",
     "Chat",
     "Comparison",
+    "Consultation",
     "DataError",
     "Dialogue",
     "Differential",
@@ -77,6 +80,7 @@ __all__ = [
     "RatedAnswer",
     "Ratio",
     "Record",
+    "RecordAgent",
     "ReferenceText",
     "Reply",
     "Request",

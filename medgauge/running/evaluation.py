@@ -4,7 +4,7 @@ import asyncio
 import logging
 import tempfile
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -13,7 +13,7 @@ from pathlib import Path
 from medgauge.analysis.stress import stress_effect, stress_notes
 from medgauge.calls.caller import Caller
 from medgauge.config.settings import Settings
-from medgauge.models.base import ModelFunction
+from medgauge.models.base import Model, ModelFunction
 from medgauge.planning.loading import Dataset
 from medgauge.planning.plan import Plan, make_plan
 from medgauge.planning.selection import keep, seeded_order, shard
@@ -134,18 +134,24 @@ class Evaluation:
         return self.finished
 
     async def _first_pass(self) -> list[Dataset]:
-        """Get every reply of the model, then free its memory for whatever scores them.
+        """Get every reply of the speakers, then free their memory for whatever scores them.
 
         Each local juror but the last then has a pass too, so that no two are loaded together.
         """
-        answered, local = list(self.plan.datasets), self.plan.local_jurors
-        for turn, role in enumerate([MODEL, *local[:-1]]):
-            waiting = replaying({juror: self.callers[juror] for juror in local[turn:]})
-            answer = partial(self._own_share, callers=self.callers | waiting, scoring=False)
+        answered, later = list(self.plan.datasets), self.plan.local_judges
+        turns = [{*self.plan.speakers.values()}, *({model} for model in later[:-1])]
+        for turn, models in enumerate(turns):
+            answer = partial(self._own_share, callers=self._without(later[turn:]), scoring=False)
             answered = [dataset for dataset in answered if await self._guarded(answer, dataset)]
-            await self.callers[role].limiter.model.close()
-            self.callers[role] = self.callers[role].replaying()
+            for model in models:
+                await model.close()
+            self.callers = self._without(models)
         return answered
+
+    def _without(self, models: Collection[Model]) -> dict[str, Caller]:
+        """The callers, of which those of these models only replay."""
+        resting = {role: c for role, c in self.callers.items() if c.limiter.model in models}
+        return self.callers | replaying(resting)
 
     async def _guarded(
         self, step: Callable[[Dataset], Awaitable[object]], dataset: Dataset
