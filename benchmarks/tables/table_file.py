@@ -15,21 +15,16 @@ from medgauge.benchmarks.tables.items import Item
 from medgauge.benchmarks.tables.layouts import image_folder, share_images, unnested
 from medgauge.benchmarks.tables.pictures import spooled
 from medgauge.benchmarks.tables.survey import Survey
-from medgauge.benchmarks.tables.turns import Speaker
 from medgauge.utils.errors import DataError
 from medgauge.utils.io.spool import Spool
-from medgauge.utils.media import Image
 from medgauge.utils.tables import read_rows
 from medgauge.utils.tables.files import format_of
-from medgauge.utils.types import JsonValue, Message, Part
+from medgauge.utils.types import JsonValue
 from medgauge.utils.types.rows import Row
 from medgauge.utils.types.samples import Sample
 from medgauge.utils.types.values import Cuts, Pairs
 
 log = logging.getLogger(__name__)
-
-TURN_BREAK = "\ud800"
-"""Half a character, which no cell may hold."""
 
 
 class ColumnOptions(Options):
@@ -125,23 +120,6 @@ class TableFile(OwnFile):
             language=self.survey.language,
             data={"history": list(map(list, item.history))} if item.history else None,
         )
-
-    def chat(
-        self, history: Sequence[tuple[Speaker, str]], prompt: str, images: Sequence[Image]
-    ) -> Sequence[Message]:
-        """A chat's earlier turns go first, each with the images whose places it marks."""
-        speakers: list[Speaker] = [*(speaker for speaker, _ in history), "user"]
-        texts = [*(text for _, text in history), prompt]
-        opening = speakers.index("user")
-        turns: list[list[Part]] = [[text] for text in texts[:opening]] + [[]]
-        for part in self.turn(TURN_BREAK.join(texts[opening:]), images).parts:
-            first, *later = part.split(TURN_BREAK) if isinstance(part, str) else [part]
-            turns[-1].append(first)
-            turns += [[text] for text in later]
-        return [
-            Message(speaker, tuple(part for part in parts if part != ""))
-            for speaker, parts in zip(speakers, turns, strict=True)
-        ]
 
     def comparison_settings(self) -> Mapping[str, JsonValue]:
         """The same questions may come under other headers, and their texts are compared anyway."""
