@@ -8,10 +8,14 @@ from medgauge.benchmarks.kinds.questions.kind import MultipleChoice, ShortAnswer
 from medgauge.benchmarks.kinds.questions.options import QuestionOptions
 from medgauge.benchmarks.kinds.rubric import Rubric, conversation
 from medgauge.benchmarks.kinds.transcripts import dialogue
+from medgauge.benchmarks.kinds.written.entities import Entities
+from medgauge.benchmarks.kinds.written.number import Number
 from medgauge.benchmarks.kinds.written.reference_text import ReferenceText
 from medgauge.benchmarks.milu.slides import Slides
 from medgauge.benchmarks.radiology.report import RadiologyReport
+from medgauge.benchmarks.tables.number_table import NumberTable
 from medgauge.benchmarks.tables.table import OwnTable
+from medgauge.benchmarks.tables.text_table import ReportTable, TextTable
 from medgauge.metrics.scores import FromTotals, Mean, Metric, Ratio
 from medgauge.utils.errors import DataError
 from medgauge.utils.io.downloads import GitHub, Hub, Local, Manual
@@ -46,6 +50,7 @@ __all__ = [
     "Comparison",
     "DataError",
     "Dialogue",
+    "Entities",
     "FromTotals",
     "GitHub",
     "Grounding",
@@ -57,6 +62,8 @@ __all__ = [
     "Message",
     "Metric",
     "MultipleChoice",
+    "Number",
+    "NumberTable",
     "Options",
     "Outcome",
     "OwnFile",
@@ -68,6 +75,7 @@ __all__ = [
     "Record",
     "ReferenceText",
     "Reply",
+    "ReportTable",
     "Request",
     "Row",
     "Rubric",
@@ -78,6 +86,7 @@ __all__ = [
     "Table",
     "TableRow",
     "Text",
+    "TextTable",
     "TokenLogprob",
     "Tool",
     "ToolCall",

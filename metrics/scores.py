@@ -150,7 +150,7 @@ class Metric(ABC):
         elif error is not None and sample.trials is not None:
             interval = intervals.clustered_share(value, error, sample.trials, sample.clusters)
         elif error is not None:
-            interval = self._interval(sample.value, error, len(sample.left_out) - 1)
+            interval = self._around(sample.value, error, sample.left_out)
         low, high = intervals.for_json(value, interval, self.bounds)
         if low == high == value:
             interval = intervals.worst_case(value, sample.clusters, self.bounds)
@@ -186,6 +186,10 @@ class Metric(ABC):
         rows = sorted(filter(self.uses, records), key=itemgetter("repeat"))
         rows.sort(key=itemgetter("id"))
         return rows
+
+    def _around(self, value: float, error: float, left_out: Array) -> Range:
+        """The interval of a score that counts no trials."""
+        return self._interval(value, error, len(left_out) - 1)
 
     def _interval(self, value: float, error: float, degrees: int) -> Range:
         return intervals.within_bounds(self.bounded(value), error, degrees, self.bounds)
@@ -307,8 +311,8 @@ class Mean(_Quotient):
     def _formula(self) -> Formula | None:
         return {"keys": [self.key], "clip": self.clip}
 
-    def _interval(self, value: float, error: float, degrees: int) -> Range:
-        return intervals.student(value, error, degrees)
+    def _around(self, value: float, error: float, left_out: Array) -> Range:
+        return intervals.skewed_mean(value, error, left_out, self.bounds)
 
 
 class Ratio(_Quotient):

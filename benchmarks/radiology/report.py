@@ -8,6 +8,7 @@ from pathlib import Path
 
 from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.benchmarks.kinds.options import Options
+from medgauge.benchmarks.kinds.written.base import cut_short, warn_of_cut_replies
 from medgauge.benchmarks.radiology.report_files import study_rows
 from medgauge.metrics.answers import visible
 from medgauge.metrics.parsing.report_text import has_label, report_body, words
@@ -81,10 +82,13 @@ class RadiologyReport(Benchmark):
     def rows(self) -> Iterable[Row]:
         files = self.data_files()
         self._file_read = files[0].name if len(files) == 1 else files[0].parent.name
+        self.check_scorers()
+        return self.read(files)
+
+    def check_scorers(self) -> None:
         check_overlap()
         for name in self.clinical:
             check_clinical(name)
-        return self.read(files)
 
     def data_files(self) -> list[Path]:
         if files := self._files_of(self.variant):
@@ -158,7 +162,7 @@ class RadiologyReport(Benchmark):
             status_of(reply, answered=bool(report)),
             prediction=report or None,
             scores=overlap(report, report_body(sample.answer)),
-            details={"cut_short": True} if report and reply.finish == "length" else {},
+            details=cut_short(reply, answered=bool(report)),
         )
 
     # Reduce
@@ -193,13 +197,7 @@ class RadiologyReport(Benchmark):
         summary["notes"] += map(Shareable, notes)
         if summary["rows_scored"] and summary["scores"]["cider"]["value"] is None:
             summary["warnings"].append(Shareable("CIDEr needs at least two different references."))
-        cut = sum("cut_short" in record for record in records)
-        if cut:
-            warning = (
-                f"{cut} of {len(records)} reports were cut at the token limit, and are scored as "
-                "far as they got. Raise --max_new_tokens, unless they repeat themselves."
-            )
-            summary["warnings"].append(Shareable(warning))
+        cut = warn_of_cut_replies(summary, records, "reports")
         return extended(summary, {"reports_cut_short": cut})
 
     def comparison_settings(self) -> Mapping[str, JsonValue]:

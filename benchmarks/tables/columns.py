@@ -57,11 +57,15 @@ class Wanted:
         *,
         golds: Sequence[str] = (),
         optional: Sequence[str] = (),
+        any_gold: bool = False,
+        needs_question: bool = True,
     ) -> None:
         """A kind that reads its gold itself names the roles that hold it, and any further ones.
 
         Roles are spelled as `key_of` gives them. Such a table has no options.
+        With `any_gold`, one of the `golds` is enough.
         """
+        self.any_gold, self.needs_question = any_gold, needs_question
         self.reads_answer = not golds
         self.golds = list(golds) or ["answer"]
         self.named = list(dict.fromkeys([*NAMED, *golds, *optional]))
@@ -72,7 +76,7 @@ class Wanted:
     def is_header(self, cells: Iterable[str]) -> bool:
         keys = {key_of(cell) for cell in cells if len(cell) < 200}
         asks = bool(self.template) or self._has(keys, "question", [])
-        return asks and self._has_gold(keys)
+        return (asks or not self.needs_question) and self._has_gold(keys)
 
     def is_question(self, cells: Mapping[str, object]) -> bool:
         """Whether a JSON object is a row, rather than something that holds rows."""
@@ -241,7 +245,11 @@ class Columns:
             elif key in self.image_keys:
                 yield f"--question takes the images in {name!r}. Write <image> for their place."
         is_in_the_chat = self.is_chat and self.wanted.golds == ["answer"]
-        needed = ["question"] * (not self.template) + [*self.wanted.golds] * (not is_in_the_chat)
+        golds = self.wanted.golds
+        if self.wanted.any_gold:
+            golds = [role for role in golds if role in self._keys] or golds[:1]
+        needed = ["question"] * (self.wanted.needs_question and not self.template)
+        needed += golds * (not is_in_the_chat)
         if missing := [r for r in needed if r not in self._keys and not self.mapped.get(r)]:
             guesses = {
                 r: [*(self.like(LIKE[r]) if r in LIKE else ()), "HEADER"][0] for r in missing

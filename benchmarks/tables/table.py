@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from medgauge.benchmarks.kinds.questions.history import chat_of
 from medgauge.benchmarks.kinds.questions.kind import (
     ACCURACY,
     SHORT_ANSWER_SCORES,
@@ -12,15 +13,11 @@ from medgauge.benchmarks.tables.columns import Wanted
 from medgauge.benchmarks.tables.gold import settled
 from medgauge.benchmarks.tables.items import Item, is_letter
 from medgauge.benchmarks.tables.table_file import ColumnOptions, TableFile
-from medgauge.benchmarks.tables.turns import Speaker
 from medgauge.metrics.scores import Metric
 from medgauge.utils.errors import DataError
-from medgauge.utils.types import Message, Part
+from medgauge.utils.types import Message
 from medgauge.utils.types.rows import Row
 from medgauge.utils.types.samples import Sample
-
-TURN_BREAK = "\ud800"
-"""Half a character, which no cell may hold."""
 
 
 class TableOptions(ColumnOptions, QuestionOptions):
@@ -61,21 +58,7 @@ class OwnTable(TableFile, Questions):
         return answer, ""
 
     def messages(self, sample: Sample, prompt: str) -> Sequence[Message]:
-        """A chat's earlier turns go first, each with the images whose places it marks."""
-        if not (history := sample.data.get("history")):
-            return super().messages(sample, prompt)
-        speakers: list[Speaker] = [*(speaker for speaker, _ in history), "user"]
-        texts = [*(text for _, text in history), prompt]
-        opening = speakers.index("user")
-        turns: list[list[Part]] = [[text] for text in texts[:opening]] + [[]]
-        for part in self.turn(TURN_BREAK.join(texts[opening:]), sample.images).parts:
-            first, *later = part.split(TURN_BREAK) if isinstance(part, str) else [part]
-            turns[-1].append(first)
-            turns += [[text] for text in later]
-        return [
-            Message(speaker, tuple(part for part in parts if part != ""))
-            for speaker, parts in zip(speakers, turns, strict=True)
-        ]
+        return chat_of(self, sample, prompt)
 
     def metrics(self) -> Mapping[str, Metric]:
         return ACCURACY if self.survey.all_have_options else SHORT_ANSWER_SCORES

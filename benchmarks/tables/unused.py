@@ -145,7 +145,9 @@ def _advice(columns: Columns, keys: Sequence[str], needed: Sequence[str]) -> str
     told = f" The model does not get the column {names}."
     if columns.template:
         return f"{told} --question does not take it."
-    own = f"{{{columns.header(columns.key('question') or '')}}}"
+    if not (key := columns.key("question")):
+        return f"{told} --question can put it in the prompt, as {{Header}}."
+    own = f"{{{columns.header(key)}}}"
     joined = shlex.quote(f"{{{columns.header(needed[0]) if needed else 'HEADER'}}}\\n\\n{own}")
     return (
         f"{told} If {'it' if len(keys) == 1 else 'one'} belongs to the question, "
@@ -187,7 +189,8 @@ def _rivals(columns: Columns, read: Read) -> list[list[Row]]:
         if counts[item.question] > 1 and not _has_pasted(row):
             images = [columns.value(row, key) for key in columns.image_keys]
             prompt = repr([item.question, item.options, item.history, item.pictures, images])
-            asked.setdefault(hash(prompt), []).append((row, item.answer.casefold()))
+            gold = item.answer or repr([columns.cell(row, role) for role in columns.wanted.golds])
+            asked.setdefault(hash(prompt), []).append((row, gold.casefold()))
     return [[row for row, _ in rows] for rows in asked.values() if len({a for _, a in rows}) > 1]
 
 

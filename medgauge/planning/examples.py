@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from medgauge.benchmarks import Benchmark, Local, OwnTable
+from medgauge.benchmarks.tables.table_file import TableFile
 from medgauge.config.settings import Settings
 from medgauge.planning.loading import Dataset, sound_samples
 from medgauge.planning.selection import keep, seeded_order
@@ -55,11 +56,12 @@ def _table(benchmark: Benchmark, file: Path) -> list[Sample]:
     file = file.expanduser()
     if not file.is_file():
         raise SettingsError(f"--fewshot_from: there is no file {file}.")
-    if not isinstance(benchmark, OwnTable) and (samples := _as_its_own_rows(benchmark, file)):
+    if not isinstance(benchmark, TableFile) and (samples := _as_its_own_rows(benchmark, file)):
         return samples
-    wanted = OwnTable.options_type()
+    kind = type(benchmark) if isinstance(benchmark, TableFile) else OwnTable
+    wanted = kind.options_type()
     shared = {name: value for name, value in benchmark.options if name in wanted.model_fields}
-    table = OwnTable(file, wanted.model_validate(shared | {"variant": "", "sheet": None}))
+    table = kind(file, wanted.model_validate(shared | {"variant": "", "sheet": None}))
     try:
         return sound_samples(table)
     except DataError as error:

@@ -40,6 +40,12 @@ def rouge(text: str, reference: str, *, any_script: bool = False) -> dict[str, f
     return {ours: float(found[theirs].fmeasure) for ours, theirs in NAMES.items()}
 
 
+def distinct_words_f1(text: str, reference: str) -> float:
+    """ROUGE-1 as the package `rouge` has it: a word counts once, with its case and its commas."""
+    said, wanted = (set(each.replace(".", " ").split()) for each in (text, reference))
+    return 2 * len(said & wanted) / (len(said) + len(wanted)) if said else 0.0
+
+
 def rouge_note(*, any_script: bool) -> str:
     version = metadata.version("rouge-score")
     note = f"ROUGE is the mean F1, unstemmed (rouge-score {version}). rouge_lsum splits at lines."

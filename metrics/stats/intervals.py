@@ -19,6 +19,8 @@ Z = 1.959963984540054
 """The normal quantile that leaves ALPHA in the two tails."""
 ROUNDING = 1e-12
 """Values closer than this differ by floating-point error alone."""
+SKEW_WEIGHT = 1.5
+"""A small sample shows less skew than its source has. This weight was set by simulation."""
 
 
 def t_quantile(degrees: int) -> float:
@@ -51,6 +53,24 @@ def wilson(share: float, trials: float, quantile: float = Z) -> Range:
 def student(value: float, error: float, degrees: int) -> Range:
     half = t_quantile(degrees) * error
     return value - half, value + half
+
+
+def skewed_mean(mean: float, error: float, left_out: Array, bounds: Range) -> Range:
+    """Student's interval, stretched for what a small sample fails to show.
+
+    Towards a long tail, the variance grows with the mean, as in Wilson's interval. And on each
+    side, the sample may have missed one cluster that lies at the bound.
+    """
+    clusters, pulls = len(left_out), left_out.mean() - left_out
+    quantile = t_quantile(clusters - 1)
+    skew = float((pulls**3).sum() / (pulls**2).sum() ** 1.5)
+
+    def reach(side: int, bound: float) -> float:
+        lean = max(0.0, side * SKEW_WEIGHT * skew * quantile / 2)
+        unseen = max(0.0, side * (bound - mean)) / clusters if math.isfinite(bound) else 0.0
+        return math.hypot(quantile * error * (lean + math.hypot(1, lean)), unseen)
+
+    return mean - reach(-1, bounds[0]), mean + reach(1, bounds[1])
 
 
 def clustered_share(share: float, error: float, trials: float, clusters: int) -> Range:

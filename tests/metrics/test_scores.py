@@ -63,7 +63,7 @@ def test_clipping_comes_after_the_mean():
     clipped = Mean("x", clip=True)
     assert clipped.value(records([-0.5, 1.0])) == 0.25
     values = [-0.5, 0.2, 0.1, -0.3, 0.3]
-    high = stats.ttest_1samp(values, 0).confidence_interval().high
+    high = Mean("x", bounds=(-1.0, 1.0)).estimate(records(values)).high
     assert clipped.estimate(records(values)) == Estimate(0.0, 0.0, pytest.approx(high), 5)
     far_below = clipped.estimate(records([-0.5, -0.51, -0.52]))
     assert far_below.value == far_below.low == 0.0 < far_below.high
@@ -113,7 +113,10 @@ def test_a_mean_of_class_means_agrees_with_scipys_bootstrap():
 
 def test_a_metric_that_defines_only_its_value_gets_an_interval_and_a_test():
     a, b = (records(values, size=2) for values in np.random.default_rng(0).random((2, 60)))
-    assert vars(PlainMean().estimate(a)) == pytest.approx(vars(X.estimate(a)))
+    found = PlainMean().estimate(a)
+    pairs = np.reshape([row["scores"]["x"] for row in a], (30, 2)).mean(axis=1)
+    expected = stats.ttest_1samp(pairs, 0).confidence_interval()
+    assert (found.value, found.low, found.high) == pytest.approx((pairs.mean(), *expected))
     assert vars(difference(PlainMean(), a, b)) == pytest.approx(vars(difference(X, a, b)))
 
 

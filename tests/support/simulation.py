@@ -7,6 +7,7 @@ import numpy as np
 
 from medgauge.metrics.classification import macro_scores
 from medgauge.metrics.scores import Mean, Ratio
+from medgauge.metrics.stats.intervals import t_quantile
 from medgauge.metrics.stats.paired import difference
 
 LABELS = "ABCDE"
@@ -134,6 +135,38 @@ STUDIES = {
     "Macro-F1, 20 lone items": Study("f1", sizes=(1,) * 20),
 }
 
+SHAPES = {
+    "Beta(0.5, 5)": lambda rng, n: rng.beta(0.5, 5, n),
+    "Beta(5, 0.5)": lambda rng, n: rng.beta(5, 0.5, n),
+    "Log-normal, sigma 1": lambda rng, n: np.minimum(rng.lognormal(-3, 1, n), 1),
+    "Log-normal, sigma 1.5": lambda rng, n: np.minimum(rng.lognormal(-4, 1.5, n), 1),
+    "70% zeros": lambda rng, n: (rng.random(n) < 0.3) * rng.beta(2, 5, n),
+    "90% zeros": lambda rng, n: (rng.random(n) < 0.1) * rng.beta(1, 3, n),
+    "Near 0.5, with 10% zeros": lambda rng, n: (rng.random(n) > 0.1) * rng.beta(20, 20, n),
+    "Near 0.17, with 5% ones": lambda rng, n: np.maximum(rng.random(n) < 0.05, rng.beta(2, 10, n)),
+    "Near 0.5, not skewed": lambda rng, n: rng.beta(20, 20, n),
+}
+"""Scores of lone items, as text overlap gives them."""
+
+
+def coverage_of_shape(name, items, runs=2000):
+    """The share of intervals that hold the truth, and their median width over Student's."""
+    rng = np.random.default_rng(3)
+    truth = SHAPES[name](rng, 1_000_000).mean()
+    rows, covered, widths = _rows((1,) * items, 1, "a"), 0, []
+    for values in SHAPES[name](rng, (runs, items)):
+        for row, value in zip(rows, values.tolist(), strict=True):
+            row["scores"]["partial"] = value
+        found = METRICS["continuous"].estimate(rows)
+        covered += found.low <= truth <= found.high
+        if error := values.std(ddof=1) / items**0.5:
+            widths.append((found.high - found.low) / (2 * t_quantile(items - 1) * error))
+    return covered / runs, float(np.median(widths))
+
+
 if __name__ == "__main__":
+    for name in SHAPES:
+        cells = (coverage_of_shape(name, items) for items in (20, 40, 400))
+        print("|", name, *(f"| {share:.1%}, {width:.2f}" for share, width in cells), "|")
     for name, study in STUDIES.items():
         print(f"| {name} | {study.coverage():.1%} | {study.false_alarms():.1%} |", flush=True)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from medgauge.benchmarks.kinds.base import Benchmark
+from medgauge.benchmarks.kinds.questions.history import chat_of
 from medgauge.benchmarks.kinds.questions.prompts import reply_ends
 from medgauge.metrics.parsing.reply import addressed
 from medgauge.metrics.parsing.turns import own_turn
@@ -32,20 +33,18 @@ class Written(Benchmark):
             raise DataError("the question is blank")
         if not sample.answer:
             raise DataError("the gold answer is blank")
-        if sample.data.get("history"):
-            raise DataError("it has earlier turns of a chat. Join them into one question")
         return sample
 
     def asked(self, sample: Sample) -> str:
         return self.prompt(next(iter(self.templates)), question=sample.question)
 
     def worked_example(self, sample: Sample) -> Sequence[Message]:
-        return [self.turn(self.asked(sample).strip(), sample.images), Reply(sample.answer).message]
+        return [*chat_of(self, sample, self.asked(sample).strip()), Reply(sample.answer).message]
 
     async def solve(self, sample: Sample, model: Chat) -> Replies:
         # A base model would go on to a question of its own. An empty line may be part of a reply.
         stop = reply_ends(reasoning=True) if self.options.plain_text else ()
-        return [await model.ask(self.turn(self.asked(sample).strip(), sample.images), stop=stop)]
+        return [await model.ask(*chat_of(self, sample, self.asked(sample).strip()), stop=stop)]
 
     def reduce(self, records: Sequence[Record]) -> Summary:
         summary = super().reduce(records)

@@ -91,6 +91,7 @@ _POWER = regex.compile(rf"(?<![\w.])({_NUMBER})(?:e| ?[x×*] ?10\^)([-+]?\d\d?)\
 # Only in lowest terms, since a murmur of 3/6 and a pressure of 120/80 are no fractions.
 _FRACTIONS = {str(Fraction(top, bottom)) for bottom in range(2, 11) for top in range(1, bottom)}
 _GRADED = regex.compile(r"(?<=\b(?:type|grade|stage|class|phase) )(?:i{1,3}|i?v)\b", regex.I)
+_UNIT_WORD = regex.compile(r"[a-zμ]+(?:\^?\d)?|\S")
 _HAS_DIGIT = regex.compile(r"\d")
 
 
@@ -142,6 +143,13 @@ def with_quantities(words: Sequence[str], default_unit: Sequence[str] = ()) -> l
             word = f"{'-'.join(ends)} {name}".strip()
         terms.append(word)
     return terms
+
+
+def unit_ratio(text: str, unit: str) -> Fraction | None:
+    """How many of `unit` make the one that opens the text, if both are known and measure alike."""
+    given, wanted = (_unit_at(_UNIT_WORD.findall(each.casefold()), 0) for each in (text, unit))
+    (size, name), (wanted_size, wanted_name) = _measure(given), _measure(wanted)
+    return size / wanted_size if given and name == wanted_name else None
 
 
 def _unit_at(words: Sequence[str], place: int) -> list[str]:

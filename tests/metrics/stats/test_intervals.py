@@ -12,7 +12,7 @@ from statsmodels.stats.proportion import proportion_confint
 from medgauge.metrics.classification import macro_scores
 from medgauge.metrics.scores import Estimate, Mean, Ratio
 from medgauge.metrics.stats.paired import difference
-from tests.support.simulation import STUDIES, record, records
+from tests.support.simulation import SHAPES, STUDIES, coverage_of_shape, record, records
 
 X = Mean("x")
 
@@ -30,15 +30,34 @@ def test_lone_right_or_wrong_items_get_wilsons_interval(right, total):
     assert limits(found) == pytest.approx(proportion_confint(right, total, method="wilson"))
 
 
-def test_a_continuous_mean_gets_students_interval():
-    values = np.random.default_rng(0).random(30)
+def test_an_even_sample_without_bounds_gets_students_interval():
+    half = np.random.default_rng(0).random(15)
+    values = [*half, *-half]
     expected = stats.ttest_1samp(values, 0).confidence_interval()
-    assert limits(X.estimate(records(values))) == pytest.approx(expected)
+    unbounded = Mean("x", bounds=(-math.inf, math.inf))
+    assert limits(unbounded.estimate(records(values))) == pytest.approx(expected)
+
+
+def test_a_mean_reaches_further_towards_its_long_tail():
+    values = np.random.default_rng(0).exponential(size=30)
+    student = stats.ttest_1samp(values, 0).confidence_interval()
+    unbounded = Mean("x", bounds=(-math.inf, math.inf))
+    found, mirrored = (unbounded.estimate(records(each)) for each in (values, -values))
+    assert found.low == pytest.approx(student.low)
+    assert found.high - found.value > 1.2 * (student.high - found.value)
+    assert limits(mirrored) == pytest.approx((-found.high, -found.low))
+
+
+def test_on_many_items_a_skewed_mean_gets_nearly_students_interval():
+    values = np.random.default_rng(0).beta(1, 5, 5000)
+    student = stats.ttest_1samp(values, 0).confidence_interval()
+    found = X.estimate(records(values))
+    assert 1 < (found.high - found.low) / (student.high - student.low) < 1.03
 
 
 def test_a_clustered_mean_is_as_sure_as_its_cluster_means():
     values = np.random.default_rng(0).random((12, 5))
-    expected = stats.ttest_1samp(values.mean(axis=1), 0).confidence_interval()
+    expected = limits(X.estimate(records(values.mean(axis=1))))
     assert limits(X.estimate(records(values.ravel(), size=5))) == pytest.approx(expected)
 
 
@@ -127,3 +146,17 @@ def test_every_interval_has_width_holds_its_value_and_is_json(first, second, siz
 )
 def test_intervals_cover_the_truth(name):
     assert 0.93 <= STUDIES[name].coverage() <= 0.97
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("items", [20, 40])
+@pytest.mark.parametrize("name", SHAPES)
+def test_intervals_of_skewed_scores_cover_the_truth_and_stay_useful(name, items):
+    covered, width = coverage_of_shape(name, items)
+    assert covered >= 0.92
+    assert width < 2
+
+
+@pytest.mark.slow
+def test_the_interval_of_a_mean_near_zero_covers_the_truth():
+    assert STUDIES["Continuous mean of 0.05, 20 lone items"].coverage() >= 0.92
