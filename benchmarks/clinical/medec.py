@@ -22,12 +22,11 @@ class Medec(ErrorCorrection):
             self.source = self.source.with_files(FILE.format("Validation"))
 
     def sample(self, row: Row) -> Sample:
-        sentence = int(row["Error Sentence ID"])
-        correction = " ".join(row["Corrected Sentence"].split())
+        sentence, correction = int(row["Error Sentence ID"]), row["Corrected Sentence"]
         is_sound = not int(row["Error Flag"])
         return Sample(
             row["Sentences"],
-            answer=SOUND if is_sound else f"{sentence}: {correction}",
+            answer=SOUND if is_sound else f"{sentence}: {' '.join(correction.split())}",
             gold={"sentence": sentence, "correction": None if is_sound else correction},
             id=row["Text ID"],
             # The sound and the faulty version of a case open alike.

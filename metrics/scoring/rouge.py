@@ -42,8 +42,13 @@ def rouge(text: str, reference: str, *, any_script: bool = False) -> dict[str, f
 
 def distinct_words_f1(text: str, reference: str) -> float:
     """ROUGE-1 as the package `rouge` has it: a word counts once, with its case and its commas."""
-    said, wanted = (set(each.replace(".", " ").split()) for each in (text, reference))
+    said, wanted = _distinct_words(text), _distinct_words(reference)
     return 2 * len(said & wanted) / (len(said) + len(wanted)) if said else 0.0
+
+
+def _distinct_words(text: str) -> set[str]:
+    """That package takes blank space after a full stop for a word, and published scores show it."""
+    return {word for piece in text.split(".") if piece for word in piece.split() or [""]}
 
 
 def rouge_note(*, any_script: bool) -> str:

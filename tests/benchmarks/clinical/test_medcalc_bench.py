@@ -55,6 +55,8 @@ def test_the_stored_outputs_get_the_authors_verdicts(real_data, stored, tmp_path
     assert (ours, scores["accuracy"]) == (theirs, 51 / 272)
     zeros = dict.fromkeys(replies, "0")
     assert scored(NAME, zeros, tmp_path, datasets_path=real_data)[0]["accuracy"] == 8 / 272
+    methods = [file.read_text() for file in tmp_path.glob("*/run/methods.md")]
+    assert ["version 1.0 of MedCalc-Bench" in text for text in methods] == [True, True]
 
 
 def test_the_golds_of_all_1047_rows_give_the_published_score(stored, tmp_path):

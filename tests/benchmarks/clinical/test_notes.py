@@ -37,12 +37,11 @@ def test_aci_benchs_stored_notes_give_the_published_scores(real_data, tmp_path):
     assert percent(scores) == due
 
 
-@pytest.mark.parametrize("variant", aci_bench.FILES)
-def test_aci_benchs_own_notes_get_full_marks_and_silence_none(real_data, tmp_path, variant):
-    entry, settings = f"ACI-Bench:{variant}", {"datasets_path": real_data}
+def test_aci_benchs_own_notes_get_full_marks_and_silence_none(real_data, tmp_path):
+    entry, settings = "ACI-Bench", {"datasets_path": real_data}
     samples = samples_of(entry, real_data)
     parts = Counter(sample.tags["dataset"] for sample in samples)
-    assert parts == {"aci": 22, "virtassist": 10, "virtscribe": 8}
+    assert parts == {"aci": 3 * 22, "virtassist": 3 * 10, "virtscribe": 3 * 8}
     notes = {sample.id: sample.answer for sample in samples}
     assert set(scored(entry, notes, tmp_path, limit=3, **settings)[0].values()) == {1}
     assert set(scored(entry, dict.fromkeys(notes, ""), tmp_path, **settings)[0].values()) == {0}

@@ -97,7 +97,8 @@ def test_a_tolerance_in_percent_is_refused(right):
     ],
 )
 def test_a_column_that_would_be_misused_stops_the_run(tmp_path, header, settings, complaint):
-    rows = [["What is the dose?", n, f"A child who weighs {n} kg is unwell.", 9] for n in (1, 2)]
+    cell = "A child who weighs {} kg is unwell." if "Note" in header else "{}"
+    rows = [["What is the dose?", n, cell.format(n), 9] for n in (1, 2)]
     table = write_csv(tmp_path / "doses.csv", ["question", "answer", *header], *rows)
     with pytest.raises(MedgaugeError, match=complaint):
         scored(table, {"0": ""}, tmp_path, kind="number", **settings)
