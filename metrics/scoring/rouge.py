@@ -40,6 +40,17 @@ def rouge(text: str, reference: str, *, any_script: bool = False) -> dict[str, f
     return {ours: float(found[theirs].fmeasure) for ours, theirs in NAMES.items()}
 
 
+def distinct_words_f1(text: str, reference: str) -> float:
+    """ROUGE-1 as the package `rouge` has it: a word counts once, with its case and its commas."""
+    said, wanted = _distinct_words(text), _distinct_words(reference)
+    return 2 * len(said & wanted) / (len(said) + len(wanted)) if said else 0.0
+
+
+def _distinct_words(text: str) -> set[str]:
+    """That package takes blank space after a full stop for a word, and published scores show it."""
+    return {word for piece in text.split(".") if piece for word in piece.split() or [""]}
+
+
 def rouge_note(*, any_script: bool) -> str:
     version = metadata.version("rouge-score")
     note = f"ROUGE is the mean F1, unstemmed (rouge-score {version}). rouge_lsum splits at lines."

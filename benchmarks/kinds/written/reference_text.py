@@ -64,9 +64,10 @@ class ReferenceText(Written):
         """The judge, if there is one, rates the outcome's prediction."""
         if judge is None:
             return outcome
-        if outcome.status != "ok":
+        if not outcome.prediction:
             return replace(outcome, scores={**outcome.scores, **LOWEST_RATINGS})
-        ratings, said = await rated(self, sample, outcome.prediction or "", judge)
+        against = replace(sample, answer=self.reference(sample))
+        ratings, said = await rated(self, against, outcome.prediction, judge)
         scores, details = {**outcome.scores, **ratings}, {**outcome.details, **said}
         return replace(outcome, scores=scores, details=details)
 
