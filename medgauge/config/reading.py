@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -73,7 +74,7 @@ def _roles(given: object, judge_key: object) -> dict[str, object]:
     return tidied
 
 
-def _seated(roles: Json) -> Iterator[tuple[str, Json]]:
+def _seated(roles: Mapping[str, Any]) -> Iterator[tuple[str, Json]]:
     """Each role with its model. Every juror is a role of its own."""
     for name, model in roles.items():
         role = str(name).strip()

@@ -45,8 +45,8 @@ def _subject(benchmark: Benchmark, settings: Settings, verdicts: str | None) -> 
     if verdicts and len(settings.eval_datasets) > 1:
         raise SettingsError("--verdicts belongs to one benchmark. Name only that one.")
     short = benchmark if isinstance(benchmark, MarksAnswers) else None
-    kind = benchmark if isinstance(benchmark, ChecksClaims) else short and AgainstGold(short)
-    if kind is None:
+    kind = AgainstGold(short) if short else benchmark
+    if not isinstance(kind, ChecksClaims):
         return None
     with tempfile.TemporaryDirectory(prefix="medgauge-") as scratch:
         whole = load(benchmark, settings.datasets_path or "hf", Path(scratch))
