@@ -8,7 +8,7 @@ from medgauge.models.base import Identity
 from medgauge.render.paper.tables import caveat
 from medgauge.results.comparison import Sections
 from medgauge.results.layout import MACRO_AVERAGE
-from medgauge.results.types import Metrics, Result, RunInfo, made_elsewhere
+from medgauge.results.types import Metrics, Result, RunInfo, made_elsewhere, review_in_words
 from medgauge.utils.types.records import is_juror
 
 INTERVALS = (
@@ -164,6 +164,7 @@ def _facts(result: Result) -> list[str]:
     further = [who for role, who in roles if is_juror(role)]
     if judge := run["judge"]:
         facts += _jury([judge, *further], metrics) if further else [f"judged by {_sampled(judge)}"]
+        facts += [review_in_words(metrics["review"])] if "review" in metrics else []
     elif "undecided" in metrics:
         facts.append("free text scored by exact match and rules for equivalent wording")
     elif "judge" in metrics:
