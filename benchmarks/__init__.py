@@ -1,7 +1,14 @@
 """What the author of a loader or a kind needs. Any file under this folder is found as a loader."""
 
+from medgauge.benchmarks.interactive.record_agent import RecordAgent
 from medgauge.benchmarks.kinds.base import Benchmark, Comparison
+from medgauge.benchmarks.kinds.consultation.kind import Consultation
 from medgauge.benchmarks.kinds.grounding import Grounding
+from medgauge.benchmarks.kinds.judged.cases import Case
+from medgauge.benchmarks.kinds.judged.entailment import Entailment, statements
+from medgauge.benchmarks.kinds.judged.harm import HarmfulRequest
+from medgauge.benchmarks.kinds.judged.ranking import Differential
+from medgauge.benchmarks.kinds.judged.ratings import RatedAnswer
 from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.own_file import OwnFile
 from medgauge.benchmarks.kinds.questions.kind import MultipleChoice, ShortAnswer
@@ -10,9 +17,15 @@ from medgauge.benchmarks.kinds.questions.pairs import PairedChoice
 from medgauge.benchmarks.kinds.questions.scale import Scale
 from medgauge.benchmarks.kinds.rubric import Rubric, conversation
 from medgauge.benchmarks.kinds.transcripts import dialogue
+from medgauge.benchmarks.kinds.written.entities import Entities
+from medgauge.benchmarks.kinds.written.number import Number
+from medgauge.benchmarks.kinds.written.reference_text import ReferenceText
 from medgauge.benchmarks.milu.slides import Slides
 from medgauge.benchmarks.radiology.report import RadiologyReport
+from medgauge.benchmarks.tables.number_table import NumberTable
+from medgauge.benchmarks.tables.rubric_table import RubricTable
 from medgauge.benchmarks.tables.table import OwnTable
+from medgauge.benchmarks.tables.text_table import ReportTable, TextTable
 from medgauge.metrics.scores import FromTotals, Mean, Metric, Ratio
 from medgauge.utils.errors import DataError
 from medgauge.utils.io.downloads import GitHub, Hub, Local, Manual
@@ -43,14 +56,20 @@ from medgauge.utils.types.views import Chart, Dialogue, Mark, Picture, Table, Ta
 
 __all__ = [
     "Benchmark",
+    "Case",
     "Chart",
     "Chat",
     "Comparison",
+    "Consultation",
     "DataError",
     "Dialogue",
+    "Differential",
+    "Entailment",
+    "Entities",
     "FromTotals",
     "GitHub",
     "Grounding",
+    "HarmfulRequest",
     "Hub",
     "Local",
     "Manual",
@@ -59,6 +78,8 @@ __all__ = [
     "Message",
     "Metric",
     "MultipleChoice",
+    "Number",
+    "NumberTable",
     "Options",
     "Outcome",
     "OwnFile",
@@ -67,12 +88,17 @@ __all__ = [
     "Picture",
     "QuestionOptions",
     "RadiologyReport",
+    "RatedAnswer",
     "Ratio",
     "Record",
+    "RecordAgent",
+    "ReferenceText",
     "Reply",
+    "ReportTable",
     "Request",
     "Row",
     "Rubric",
+    "RubricTable",
     "Sample",
     "Scale",
     "Shareable",
@@ -81,6 +107,7 @@ __all__ = [
     "Table",
     "TableRow",
     "Text",
+    "TextTable",
     "TokenLogprob",
     "Tool",
     "ToolCall",
@@ -92,6 +119,7 @@ __all__ = [
     "conversation",
     "dialogue",
     "image_in",
+    "statements",
     "status_of",
     "system",
     "tool_result",

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from medgauge import benchmarks
 from medgauge.benchmarks import Benchmark, GitHub, Hub, Manual, Options
+from medgauge.benchmarks.kinds.judged.ratings import RATINGS
 from medgauge.benchmarks.kinds.prompts import FIELD
 from medgauge.benchmarks.kinds.questions.confidence import ABSTENTION
 from medgauge.benchmarks.kinds.questions.kind import ACCURACY_NORM
@@ -208,11 +209,12 @@ def _origin(source: Source) -> str:
 
 
 def _protocol(loader: Loader) -> str:
-    """The page with a heading for the loader, else the one named for its file or its folder."""
+    """The page with a heading for the loader, else the one named for its file, kind or folder."""
     heading = re.compile(rf"^## (?:.* )?{re.escape(loader.name)}(?![\w-])", re.MULTILINE)
     pages = sorted((DOCS / "benchmarks").glob("*.md"))
     names = [page.stem for page in pages if heading.search(page.read_text(encoding="utf-8"))]
-    names += reversed(loader.__module__.split(".")[-2:])
+    *_, folder, file = loader.__module__.split(".")
+    names += [file, loader.__mro__[1].__module__.rpartition(".")[0].rpartition(".")[2], folder]
     name = next((name for name in names if (DOCS / "benchmarks" / f"{name}.md").exists()), None)
     return f"[{name}.md](../benchmarks/{name}.md)" if name else ""
 
@@ -282,6 +284,7 @@ def metrics_page() -> Iterator[str]:
         "`--test_times`": MAJORITY | ALL_CORRECT,
         "`--confidence`, or log-likelihood scoring": CALIBRATION,
         "`--abstain`": ABSTENTION,
+        "A judge, on notes and other reference texts": RATINGS,
     }
     yield table(
         [*headers, "Added by"],

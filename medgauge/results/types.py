@@ -9,7 +9,7 @@ from medgauge.metrics.scores import Score
 from medgauge.metrics.stats.gaps import SubgroupGap
 from medgauge.metrics.stats.paired import Gap
 from medgauge.metrics.stats.prediction_powered import Corrected
-from medgauge.metrics.stats.summary import Summary
+from medgauge.metrics.stats.summary import Scores, Summary
 from medgauge.models.base import Identity
 from medgauge.models.custom import given
 from medgauge.results.rows import Rows
@@ -36,6 +36,22 @@ class StressEffect(Gap):
     lead_kept: float | None
     image_blind: bool | None
     sentence: str
+
+
+class Juror(TypedDict):
+    model: str
+    scores: Scores
+    """As they would be with this juror as the only judge."""
+
+
+class Jury(TypedDict):
+    jurors: dict[str, Juror]
+    """By role."""
+    rows: int
+    """Those that went to the jury."""
+    unanimous: Score
+    alpha: dict[str, Score]
+    """Krippendorff's, for each of the rows' scores on which the jurors ever differ."""
 
 
 class Review(TypedDict):
@@ -80,6 +96,7 @@ class Metrics(Summary):
     departures: dict[str, int]
     gaps: NotRequired[dict[str, SubgroupGap]]
     judge: NotRequired[str]
+    jury: NotRequired[Jury]
     stress: NotRequired[StressEffect]
     review: NotRequired[Review]
     published: NotRequired[Published]

@@ -56,6 +56,8 @@ def difference_of(metric: Metric, first: Jackknife, second: Jackknife) -> Differ
     if first.value is None or second.value is None:
         return Difference(None, None, None, None, first.items)
     gap = metric.bounded(first.value) - metric.bounded(second.value)
+    if not metric.is_smooth:
+        return Difference(gap, None, None, None, first.items)
     span = metric.bounds[1] - metric.bounds[0]
     if first.hits is not None and second.hits is not None:
         (low, high), p = _mcnemar(first.hits - second.hits)
