@@ -239,7 +239,8 @@ class Consultation(TakesTurns):
         return None if answers.normalise(named) in ("none", "several") else named
 
     def is_judged(self, sample: Sample) -> bool:
-        return "judge" in self.prompts
+        """For `audit`, whose probes are made from a gold in words."""
+        return sample.form == "open"
 
     async def judged(self, sample: Sample, prediction: str, judge: Chat) -> tuple[bool, str]:
         """The judge's verdict, and its whole reply."""
@@ -257,7 +258,8 @@ class Consultation(TakesTurns):
         }
 
     def judge_notes(self, records: Sequence[Record], scorer: str) -> list[str]:
-        if self.needs_judge or any("open_accuracy" in record["scores"] for record in records):
+        asked = any("judge" in record or "open_accuracy" in record["scores"] for record in records)
+        if asked or self.needs_judge:
             return super().judge_notes(records, scorer)
         return [Shareable("open_accuracy needs a judge. The free answers are saved for one.")]
 

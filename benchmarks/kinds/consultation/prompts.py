@@ -89,14 +89,14 @@ _OPEN = "{question}\nAsk nothing more. No options are given: reply with only you
 
 
 def consultation_prompts(ending: Ending, *, orders_tests: bool) -> dict[str, str]:
-    shared = {"doctor": _DOCTOR[ending] + _ORDERING * orders_tests, "start": "The patient is here."}
+    shared = {"doctor": _DOCTOR[ending] + _ORDERING * orders_tests, "start": "Hello, doctor."}
     if orders_tests:
         shared["measurement"] = _MEASUREMENT
     if ending == "diagnosis":
         return shared | {
             "patient": _PATIENT.replace("{length}", "one to three sentences"),
-            "turn": "(Turn {turn} of {max_turns}.)",
-            "last_turn": f'(This is your last turn. Write "{READY}: " and your diagnosis now.)',
+            "turn": "This is turn {turn} of {max_turns}. Ask on, or give your diagnosis.",
+            "last_turn": f'This is your last turn. Write "{READY}: " and your diagnosis now.',
             "judge": _JUDGE % _SAME,
         }
     shared |= {"case": "{known}", "closing_choice": _CHOICE}

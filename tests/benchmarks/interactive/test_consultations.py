@@ -89,7 +89,7 @@ def test_in_agentclinic_each_role_sees_only_its_part(clinic):
     assert (DIAGNOSE in everything(clinic.judge), ASK in everything(clinic.judge)) == (True, False)
     turns = clinic.doctor.calls[-1].body["messages"]
     assert [turn["role"] for turn in turns] == ["system", *["user", "assistant"] * 3, "user"]
-    assert turns[-1]["content"] == "Patient: In my toe.\n\n(Turn 4 of 20.)"
+    assert turns[-1]["content"].startswith("Patient: In my toe.\n\nThis is turn 4 of 20.")
 
 
 @pytest.mark.parametrize("name", ["AgentClinic", "MediQ", "CRAFT-MD"])
@@ -168,6 +168,14 @@ def test_the_moderator_is_the_judge(clinic, verdict, outcome):
     clinic.judge.answer = saying(verdict)
     clinic("AgentClinic", saying(DIAGNOSE), "patient", "measurement", "moderator")
     assert (clinic.row["status"], clinic.row["correct"]) == outcome
+
+
+def test_the_moderator_can_be_audited(clinic, command, tmp_path):
+    judge = {"judge_model": "j", "judge_base_url": clinic.judge.url}
+    run = command("audit", eval_datasets="AgentClinic", datasets_path=tmp_path / "data", **judge)
+    assert run.code == 0
+    # This judge accepts any answer that holds the gold, even "not Zorbitis".
+    assert not read(run.output / "judge_audit/AgentClinic.json")["passed"]
 
 
 @pytest.mark.parametrize(

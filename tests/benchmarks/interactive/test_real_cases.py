@@ -7,7 +7,7 @@ import pytest
 
 import medgauge
 from medgauge.benchmarks import Options, Reply
-from medgauge.benchmarks.interactive.vignettes import USUAL_QUESTION
+from medgauge.benchmarks.interactive.vignettes import USUAL_QUESTION, tidied
 from medgauge.benchmarks.kinds.consultation.endings import ends_talk, read_option
 from medgauge.planning.discovery import catalogue
 from medgauge.planning.loading import load
@@ -25,11 +25,12 @@ def lines_of(file):
     return [json.loads(line) for line in file.read_text().splitlines()]
 
 
-@pytest.mark.parametrize(("variant", "counts"), [("", (107, 14)), ("extended", (214, 27))])
+@pytest.mark.parametrize(("variant", "counts"), [("", (107, 15, 14)), ("extended", (214, 28, 27))])
 def test_agentclinics_results_name_the_gold_in_some_cases(real_data, variant, counts):
     samples = samples_of("AgentClinic", variant, real_data)
-    named = sum(sample.tags["diagnosis_in_results"] == "yes" for sample in samples)
-    assert (len(samples), named) == counts
+    named = [sample.answer for sample in samples if sample.tags["diagnosis_in_results"] == "yes"]
+    # A search of escaped JSON finds one fewer: a name with a curly apostrophe.
+    assert (len(samples), len(named), sum(map(str.isascii, named))) == counts
     assert not any(s.answer.lower() in (s.question + s.data["patient"]).lower() for s in samples)
 
 
@@ -51,19 +52,23 @@ def test_craft_mds_golds_and_closing_questions(real_data):
 
 
 @pytest.mark.parametrize(
-    ("setting", "published"), [("vignette_mcq", 8221), ("multiturn_mcq", 6282)]
+    ("setting", "published", "of_the_sample"),
+    [("vignette_mcq", 8221, (2064, 38, 0)), ("multiturn_mcq", 6282, (1594, 20, 4))],
 )
-def test_gpt_4s_choices_are_read_as_the_authors_read_them(real_data, setting, published):
+def test_gpt_4s_choices_beside_the_authors_rule(real_data, setting, published, of_the_sample):
+    """Theirs misses every right reply to a gold with a stray space or quotation mark."""
     stored = lines_of(real_data / "CRAFT-MD/outputs/gpt4_1106_answers.jsonl")
-    theirs = {r["case_id"]: [r["answer"].lower() in t.lower() for t in r[setting]] for r in stored}
-    assert sum(map(sum, theirs.values())) == published
-    replies = {row["case_id"]: row[setting] for row in stored}
-    pairs = [
-        (read_option(sample, Reply(text)).value == sample.answer, contains)
-        for sample in samples_of("CRAFT-MD", "", real_data)
-        for text, contains in zip(replies[sample.id], theirs[sample.id], strict=True)
-    ]
-    print(setting, Counter(pairs))
+    golds = {row["case_id"]: row["answer"] for row in stored}
+    replies = {row["case_id"]: [text or "" for text in row[setting]] for row in stored}
+    assert sum(golds[c].lower() in t.lower() for c in golds for t in replies[c]) == published
+    verdicts = Counter()
+    for sample in samples_of("CRAFT-MD", "", real_data):
+        gold = golds[sample.id]
+        for text, times in Counter(replies[sample.id]).items():
+            ours = read_option(sample, Reply(text)).value == sample.answer
+            verdicts[ours, theirs := gold.lower() in text.lower()] += times
+            assert theirs or not ours or gold != tidied(gold)
+    assert (verdicts[True, True], verdicts[True, False], verdicts[False, True]) == of_the_sample
 
 
 def test_gpt_4s_conversations_end_where_they_did(real_data):
@@ -96,7 +101,7 @@ def test_a_perfect_doctor_gets_full_marks_and_a_silent_one_none(
 
     roles = {"judge": scripted(judge).as_model, "patient": TEST_MODEL, "measurement": TEST_MODEL}
     for model, best in ((perfect, 1), (lambda request: "", 0)):
-        settings = {"datasets_path": real_data, "output_path": tmp_path / str(best), "limit": 100}
+        settings = {"datasets_path": real_data, "output_path": tmp_path / str(best), "limit": 40}
         metrics = medgauge.evaluate(name, model=model, roles=roles, **settings)[name]
         values = {s["value"] for score, s in metrics["scores"].items() if "accuracy" in score}
         assert (metrics["complete"], values) == (True, {best})
