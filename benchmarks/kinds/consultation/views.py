@@ -19,7 +19,7 @@ def consultation_view(record: Record, transcript: Sequence[Call]) -> View:
     }
 
     def in_full(answer: str | None) -> str | None:
-        return f"{answer}. {options[answer]}" if answer in options else answer
+        return f"{answer}. {options[answer]}" if answer and answer in options else answer
 
     return View(
         item=[
