@@ -79,7 +79,7 @@ def write_and_show(
         _save(output, sections, shared, files, restricted_too=restricted_too)
         _save_items(output, runs, restricted_too=restricted_too)
         write_comparison_paper(output, runs, shared)
-        write_leaderboard(output, leaderboard)
+        write_leaderboard(output, leaderboard, shared)
     write_comparison_report(output, runs, sections, restricted_too=restricted_too)
 
     if sum(len(part.get("pairs", ())) for part in sections.values()) <= MOST_PAIRS_SHOWN:

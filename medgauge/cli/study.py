@@ -84,6 +84,11 @@ def run_study(models: Sequence[Values]) -> Study:
 
 
 def _compare(runs: Sequence[Finished], everyone: Sequence[Settings]) -> None:
+    if len({run.output for run in runs}) < len(runs):
+        raise SettingsError(
+            "Two of the models were given one folder, where the first one's results are now under "
+            "earlier/. Give each entry of `models` an output_path of its own."
+        )
     names = dict.fromkeys(name for finished in runs for name in finished.metrics)
     held = [[run.output / name for name in names if _has_a_score(run, name)] for run in runs]
     if sum(map(bool, held)) < 2:

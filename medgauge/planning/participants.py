@@ -76,9 +76,11 @@ def given_replies(
     """In place of the tested model. `name` serves where the user has given none."""
     if settings.base_url and not _judge_shares_endpoint(settings):
         raise SettingsError("No model is asked, so nothing would use --base_url. Leave it out.")
-    name = settings.model_path or settings.model_name or name
-    family = Family(Path(name).name, [given.ENGINE], tested="")
-    return Participant(given.GivenReplies(name, texts), settings), family
+    named = settings.model_path or settings.model_name
+    family = Family(Path(named).name if named else Path(name).stem, [given.ENGINE], tested="")
+    model = given.GivenReplies(named or name, texts)
+    model.plain_text = settings.chat_template is False
+    return Participant(model, settings), family
 
 
 def role_model(role: str, settings: ModelSettings) -> Participant:

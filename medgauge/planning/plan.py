@@ -98,7 +98,7 @@ def make_plan(settings: Settings, function: ModelFunction | None, scratch: Path)
         if function:
             raise SettingsError("Give either a model function or responses, not both.")
         answered = read_responses(settings.responses)
-        tested, family = participants.given_replies(settings, answered, settings.responses.stem)
+        tested, family = participants.given_replies(settings, answered, str(settings.responses))
     else:
         tested, family = participants.tested_model(settings, function)
     if "constant" in family.engines:
@@ -145,7 +145,9 @@ def plan_export(settings: Settings, scratch: Path) -> Plan:
         raise SettingsError("export takes none of --stress, --responses and --test_times.")
     known = catalogue()
     tested, family = participants.given_replies(settings, {}, "export")
-    benchmarks = make_benchmarks(choices_of(settings, known), settings, family, known)
+    benchmarks = make_benchmarks(
+        choices_of(settings, known), settings, family, known, plain_text=tested.model.plain_text
+    )
     for benchmark in benchmarks:
         if needs := " and ".join(benchmark.model_needs):
             raise SettingsError(

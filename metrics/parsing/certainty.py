@@ -10,14 +10,20 @@ _STATED = re.compile(
     rf"""
       [(（]? [*_"]{{0,3}} (?:my\ )? (?:confidence(?:\ (?:level|score))? | 置信度 | 信心)
       (?: [\ *_":：=~≈] | \(%\) | \(0[-–]100%?\) | is | of | about | 为 | 约 ){{0,12}}+
-      (?P<number>{_NUMBER}) (?![\d–]|-\d) \ ?
-      (?: (?P<percent>\\?[%％] | per\ ?cent) | (?:/|out\ of)\ ?(?P<whole>100|10|5)\b )?
+      (?P<number>(?>{_NUMBER})) (?!\d) \ ?
+      (?: (?P<percent>\\?[%％] | per\ ?cent) | (?:/|out\ of)\ ?(?P<whole>[1-9]\d{{0,2}})\b )?
+      (?P<vague> \ ?(?:[-–—~到至]|to\b|or\b)\ ?\.?\d[\d.]*+\ ?[%％]? | \ ?\(?on\ a\b[^\n]*+ )?
       [*_")）]{{0,3}}
     | [(（]? (?:i(?:'m|\ am)\ )? (?P<share>{_NUMBER}) \ ?[%％]\ (?:confident|sure|certain) [)）]?
     | [(（]? (?:with\ )? (?P<of>{_NUMBER}) \ ?[%％]\ confidence \b(?!\ interval) [)）]?
     """,
     re.I | re.X,
 )
+_QUALIFIED = re.compile(
+    r"(?:\b(?:not|cannot|never|no|without|than|almost|nearly)\b|n[’']t\b)[^.\n]*$|\d\ ?%?\ ?(?:[-–]|to)\ ?$",
+    re.I,
+)
+"""What makes "100% sure" no statement of that figure: a denial, a bound, or a range."""
 _DOES_NOT_KNOW = re.compile(
     r"""
       \b (?: i\ (?:really\ |honestly\ )? (?:do\ not|don'?t)\ know
@@ -36,9 +42,15 @@ _ONLY_THAT = re.compile(
 
 
 def without_confidence(reply: str, cut_off: bool) -> tuple[str, float | None]:
-    """The reply without its last statement of confidence, and that confidence from 0 to 1."""
+    """The reply without its last statement of confidence, a labelled one first, and its value."""
     answer, is_open = own_answer(reply, cut_off)
-    *_, stated = [None, *_STATED.finditer(answer)]
+    found = [
+        match
+        for match in _STATED.finditer(answer)
+        if match["number"]
+        or not _QUALIFIED.search(answer[max(match.start() - 30, 0) : match.start()])
+    ]
+    *_, stated = [None, *sorted(found, key=lambda match: bool(match["number"]))]
     if stated is None:
         return reply, None
     rest = answer[: stated.start()].rstrip(" ,;") + answer[stated.end() :].removeprefix(".")
@@ -49,9 +61,11 @@ def without_confidence(reply: str, cut_off: bool) -> tuple[str, float | None]:
 def _fraction(stated: re.Match[str]) -> float | None:
     written = stated["number"] or stated["share"] or stated["of"]
     number, whole = float(written.replace(",", ".")), float(stated["whole"] or 100)
+    if stated["vague"]:
+        return None
     if stated["number"] and not (stated["percent"] or stated["whole"]):
-        if written == "1":
-            return None  # Certain, or one percent.
+        if written == "1" or 1 < number <= 10:
+            return None  # A percentage, or a point of some scale.
         whole = 1 if number <= 1 else 100
     return number / whole if number <= whole else None
 

@@ -9,6 +9,7 @@ from collections import Counter
 import pytest
 
 import medgauge
+from medgauge.render.paper.plots import checkpoint_series
 from medgauge.utils.errors import SettingsError
 from tests.support import EVAL, ROOT, SMOL_LM, flags, read, write_questions
 from tests.support.scripted_server import completion, refusal
@@ -133,3 +134,29 @@ def test_a_killed_study_resumes_and_its_leaderboard_compiles(scripted, tmp_path)
     assert (len(asked), asked.total()) == (30, 31)
     assert list(leaderboard(tmp_path)) == ["m-A", "m-B", "m-C", "SmolLM2-135M-Instruct"]
     assert compiled(tmp_path / "comparison/leaderboard.tex").pages == 1
+
+
+def answers(file, right, count=100):
+    file.parent.mkdir(exist_ok=True)
+    file.write_text("id,response\n" + "".join(f"q{n},{'AB'[n >= right]}\n" for n in range(count)))
+    return {"responses": file}
+
+
+def test_response_files_of_one_name_and_a_run_on_fewer_items(tmp_path):
+    """The partial run has the highest score, and is behind on the items that it has."""
+    quiz = write_questions(tmp_path / "quiz.csv", 100, "A")
+    models = [answers(tmp_path / "a/said.csv", 70), answers(tmp_path / "b/said.csv", 45, 60)]
+    medgauge.study(quiz, models=models, skip_missing=True, output_path=tmp_path / "{}")
+    rows = leaderboard(tmp_path)
+    assert {name: row["quiz"] for name, row in rows.items()} == {"said": "70.0", "said@b": "75.0"}
+    assert [row["quiz note"] for row in rows.values()] == ["best", "not the whole official set"]
+    assert "settings differ" not in (tmp_path / "comparison/leaderboard.md").read_text()
+
+
+def test_two_training_runs_get_a_curve_each():
+    models = {"checkpoint-1": "a/checkpoint-1", "checkpoint-2": "a/checkpoint-2"}
+    models |= {"checkpoint-1@b": "b/checkpoint-1", "checkpoint-3": "b/checkpoint-3"}
+    assert [list(steps.values()) for steps in checkpoint_series(models).values()] == [
+        [1, 2],
+        [1, 3],
+    ]

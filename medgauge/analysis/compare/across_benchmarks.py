@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from medgauge.analysis.compare.leaders import Gaps, best_runs, mark_leaders
+from medgauge.analysis.compare.leaders import Test, add_leaders
 from medgauge.analysis.compare.runs import Run
 from medgauge.metrics.scores import Estimate
 from medgauge.metrics.stats.paired import Difference, holm, macro_average, macro_difference
@@ -37,13 +37,16 @@ def _holm(pairs: Sequence[Pair]) -> None:
         pair["p_adjusted"] = adjusted
 
 
-def macro_section(sections: Sections, runs: Mapping[str, Run]) -> Section | None:
+def macro_section(
+    sections: Sections, runs: Mapping[str, Run], tests: Mapping[str, Test]
+) -> Section | None:
     """It has a benchmark's shape, so that a script can loop over comparison.json."""
     in_all = {
         name: pairs
         for name, section in sections.items()
         if (pairs := [pair for pair in section.get("pairs", ()) if pair["family"] == "headline"])
         and len(section["runs"]) == len(runs)
+        and name in tests
     }
     names = _alike(in_all, sections, runs) if len(in_all) > 1 else []
     if len(names) < 2:
@@ -62,20 +65,8 @@ def macro_section(sections: Sections, runs: Mapping[str, Run]) -> Section | None
         "note": f"The mean of the headline scores of {', '.join(names)}, with equal weights.",
         "warnings": [],
     }
-    if best := best_runs(macro):
-        mark_leaders(macro, best, _gaps_to(best, averaged))
+    add_leaders(macro, lambda a, b: macro_difference([tests[name](a, b) for name in names]))
     return macro
-
-
-def _gaps_to(best: Sequence[str], pairs: Sequence[Pair]) -> Gaps:
-    """Under --baseline, only the baseline has been tested against the best."""
-    gaps = {}
-    for pair in pairs:
-        for ours, other, sign in ((pair["a"], pair["b"], 1), (pair["b"], pair["a"], -1)):
-            if ours == best[0] and other not in best and pair["difference"] is not None:
-                gap = sign * pair["difference"]
-                gaps[other] = Difference(gap, None, None, pair["p"], pair["n"])
-    return gaps
 
 
 def _alike(

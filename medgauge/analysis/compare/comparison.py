@@ -2,22 +2,25 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import combinations
 from typing import cast
 
 from medgauge.analysis.compare.across_benchmarks import adjust, macro_section
 from medgauge.analysis.compare.conditions import unequal_conditions
-from medgauge.analysis.compare.leaders import add_leaders
+from medgauge.analysis.compare.leaders import Test, add_leaders
 from medgauge.analysis.compare.runs import Run
 from medgauge.analysis.compare.saved_kinds import comparer_named, metrics_of
 from medgauge.analysis.compare.sides import Pairing, Side
 from medgauge.benchmarks import Comparison
 from medgauge.metrics.scores import Metric
+from medgauge.metrics.stats.paired import Difference
 from medgauge.planning.discovery import Catalogue
 from medgauge.results.comparison import (
     PairedItems,
     Section,
     Sections,
+    headline_of,
     higher_is_better,
     run_summary,
 )
@@ -38,9 +41,13 @@ def compare(
     """The comparison, and for each benchmark the further files that its kind adds."""
     sections: Sections = {}
     files: dict[str, Files] = {}
+    tests: dict[str, Test] = {}
     for name in dict.fromkeys(name for run in runs.values() for name in run):
         results = {run: held[name] for run, held in runs.items() if name in held}
-        section, own = _section(name, results, known, baseline)
+        section, own, test = _section(name, results, known, baseline)
+        if test:
+            add_leaders(section, test)
+            tests[name] = test
         if lacking := [run for run in runs if run not in results]:
             section["warnings"].append(Shareable(f"It is missing from {', '.join(lacking)}."))
         sections[name] = section
@@ -48,27 +55,29 @@ def compare(
             files[name] = own.files
     _check_something_was_compared(sections, runs)
     adjust(sections)
-    if macro := macro_section(sections, runs):
+    if macro := macro_section(sections, runs, tests):
         sections[MACRO_AVERAGE] = macro
     return sections, files
 
 
 def _section(
     name: str, results: Mapping[str, Result], known: Catalogue, baseline: str | None
-) -> tuple[Section, Comparison | None]:
+) -> tuple[Section, Comparison | None, Test | None]:
     section: Section = {"runs": {run: run_summary(r) for run, r in results.items()}, "warnings": []}
     if len(results) < 2:
-        return {**section, "pairs": []}, None
+        return {**section, "pairs": []}, None, None
     sides = {run: Side(result) for run, result in results.items()}
     couples = list(combinations(results, 2))
     if baseline:
         couples = [(run, baseline) for run in results if run != baseline and baseline in results]
     pairings = {(a, b): Pairing(sides[a], sides[b]) for a, b in couples}
     own = _own_comparison(name, results, known, section["warnings"])
+    test = None
     if own is None or own.paired:
         metrics = metrics_of(list(results.values()), known)
         _add_pairs(section, pairings, metrics)
-        add_leaders(section, sides, metrics)
+        if headline := metrics.get(headline_of(section)):
+            test = partial(_difference, sides, headline)
     else:
         section["note"] = own.note
         for (a, b), pairing in pairings.items():
@@ -76,10 +85,14 @@ def _section(
                 prefixed(f"{a} and {b}: ", w) for w in unequal_conditions(pairing)
             ]
     if own is None:
-        return section, None
+        return section, None, test
     section["own_note"] = own.note
     section["tables"], section["figures"] = own.tables, own.figures or own.tables
-    return cast(Section, {**own.values, **section}), own
+    return cast(Section, {**own.values, **section}), own, test
+
+
+def _difference(sides: Mapping[str, Side], metric: Metric, a: str, b: str) -> Difference:
+    return Pairing(sides[a], sides[b]).difference(metric)
 
 
 def _own_comparison(

@@ -43,13 +43,15 @@ def write_comparison_paper(
     write_text(output / BIBLIOGRAPHY, bibliography(results))
 
 
-def write_leaderboard(output: Path, found: Sequence[Board]) -> None:
+def write_leaderboard(output: Path, found: Sequence[Board], comparison: Sections) -> None:
     write_text(output / "leaderboard.md", boards_as_markdown(found))
     write_text(output / "leaderboard.csv", boards_as_csv(found))
     write_text(output / "leaderboard.tex", boards_as_latex(found))
     for outdated in (output / PLOTS).glob("*.svg"):
         outdated.unlink()
-    for name, svg in plots_of(found[0]).items() if found else ():
+    summaries = (each for part in comparison.values() for each in part["runs"].items())
+    models = {run: summary["model"] for run, summary in summaries if "model" in summary}
+    for name, svg in plots_of(found[0], models).items() if found else ():
         write_text(output / PLOTS / name, svg)
 
 

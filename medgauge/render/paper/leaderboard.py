@@ -1,5 +1,6 @@
 """The leaderboard: a row for each run, and a column for each benchmark's headline."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -75,7 +76,11 @@ def boards(comparison: Sections, baseline: str | None) -> list[Board]:
         "than the best, at 5% with Holm's correction in each column.",
         *([f"The average is the mean of {', '.join(averaged)}."] if averaged else []),
     ]
-    if any(" differ" in warning for part in parts.values() for warning in part.get("warnings", ())):
+    if any(
+        re.search(r" differ\b", warning)
+        for part in parts.values()
+        for warning in part.get("warnings", ())
+    ):
         notes.append("The runs' data or settings differ. The notes of table.md say how.")
     columns = [_column(name, part, _scores(part)) for name, part in parts.items()]
     found = [Board("Accuracy in percent, unless noted, with 95% intervals", runs, columns, notes)]

@@ -10,7 +10,7 @@ from medgauge.render.paper.formats import one_line
 from medgauge.render.paper.leaderboard import Board, Cell, Column
 
 CHECKPOINT = re.compile(
-    r"(.*?(?:checkpoint|ckpt|step|epoch|iter(?:ation)?)s?[-_=]?)(\d{1,12})(.*)", re.I
+    r"(.*(?:checkpoint|ckpt|step|epoch|iter(?:ation)?)s?[-_=]?)(\d{1,12})([^/]*)", re.I
 )
 COLOURS = ("#0b6aa2", "#c4580a", "#1a7f5a", "#a04a8c", "#6b6b12", "#555555")
 WIDTH, HEIGHT, ROW = 420, 240, 22
@@ -18,9 +18,9 @@ CHARACTER = 7
 """The mean width of one, in pixels, or a little more."""
 
 
-def plots_of(board: Board) -> dict[str, str]:
-    """By file name."""
-    series = checkpoint_series(board.runs)
+def plots_of(board: Board, models: Mapping[str, str]) -> dict[str, str]:
+    """By file name. `models` holds the path of each run's model."""
+    series = checkpoint_series({run: models.get(run, "") for run in board.runs})
     plots = {}
     for column in board.columns:
         if column.cells:
@@ -30,11 +30,11 @@ def plots_of(board: Board) -> dict[str, str]:
     return plots
 
 
-def checkpoint_series(runs: Sequence[str]) -> dict[str, dict[str, int]]:
-    """Runs whose names differ only in a step, each with its step, in that order."""
+def checkpoint_series(models: Mapping[str, str]) -> dict[str, dict[str, int]]:
+    """Runs whose models' paths, or else names, differ only in a step. Each has its step."""
     series: dict[str, dict[str, int]] = defaultdict(dict)
-    for run in runs:
-        if match := CHECKPOINT.fullmatch(run):
+    for run, model in models.items():
+        if match := CHECKPOINT.fullmatch(model.rstrip("/")) or CHECKPOINT.fullmatch(run):
             series[f"{match[1]}N{match[3]}"][run] = int(match[2])
     ordered = {
         n: dict(sorted(steps.items(), key=lambda each: each[1])) for n, steps in series.items()
@@ -102,7 +102,10 @@ def _curve(column: Column, series: Mapping[str, Mapping[str, int]]) -> str:
             parts += [_line(x, low, x, high, colour), _dot(x, y, colour)]
             parts += [_line(*last, x, y, colour, 2)] if last else []
             last = x, y
-        parts += [_dot(left, key - 4, colour), _text(left + 10, key, name, "start")]
+        parts += [
+            _dot(left, key - 4, colour),
+            _text(left + 10, key, "/".join(name.split("/")[-2:]), "start"),
+        ]
     parts.append(_text(left + WIDTH / 2, bottom + 36, "Step"))
     parts.append(f'<g transform="rotate(-90)">{_text(-36 - HEIGHT / 2, 16, _measure(column))}</g>')
     caveats = "; ".join(dict.fromkeys(c.caveat for c in column.cells.values() if c.caveat))

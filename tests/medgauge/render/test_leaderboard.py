@@ -89,6 +89,8 @@ def test_every_difference_is_against_the_baseline(study, command, tmp_path, type
         rows = {row["model"]: row for row in csv.DictReader(file)}
     assert float(rows["weak_é"]["x difference"]) == pytest.approx(-45)
     assert [row["x note"] for row in rows.values()] == ["not shown to be worse", "", "best"]
+    weak = command("compare", *runs, baseline="weak_é", output_path=tmp_path)
+    assert read(weak.output / "comparison.json")["macro average"]["not_worse"] == ["close"]
     assert command("compare", *runs, baseline="nobody", output_path=tmp_path).code == 2
 
 

@@ -14,7 +14,16 @@ from medgauge.metrics.parsing.certainty import only_abstains, without_confidence
         ("Confidence: 100%\nB", "B", 1),
         ("B\nConfidence: 1", "B", None),
         ("B\nConfidence: 120%", "B", None),
-        ("B\nConfidence: 70-80%", "B\nConfidence: 70-80%", None),
+        *(
+            (f"B\nConfidence: {x}", "B", None)
+            for x in ("70-80%", "0.85-0.9", "70%-80%", "70 to 80%")
+        ),
+        ("B\nConfidence: 4 (on a scale of 1-5)", "B", None),
+        ("B\nConfidence: 3/4", "B", 0.75),
+        ("B\nConfidence: 1.0", "B", 1),
+        ("B. I am not 100% sure.", "B. I am not 100% sure.", None),
+        ("B, I am 70-80% sure", "B, I am 70-80% sure", None),
+        ("Confidence: 60%\nB, never 100% certain", "B, never 100% certain", 0.6),
         ("B, by its 95% confidence interval", "B, by its 95% confidence interval", None),
     ],
 )
