@@ -12,7 +12,8 @@ _STATED = re.compile(
       (?: [\ *_":：=~≈] | \(%\) | \(0[-–]100%?\) | is | of | about | 为 | 约 ){{0,12}}+
       (?P<number>(?>{_NUMBER})) (?!\d) \ ?
       (?: (?P<percent>\\?[%％] | per\ ?cent) | (?:/|out\ of)\ ?(?P<whole>[1-9]\d{{0,2}})\b )?
-      (?P<vague> \ ?(?:[-–—~到至]|to\b|or\b)\ ?\.?\d[\d.]*+\ ?[%％]? | \ ?\(?on\ a\b[^\n]*+ )?
+      (?P<vague> \ ?(?:[-–—~到至]|to\b|or\b)\ ?\.?\d[\d.]*+\ ?[%％]?
+               | \ ?\(?on\ a\b[^\n]*+ )?
       [*_")）]{{0,3}}
     | [(（]? (?:i(?:'m|\ am)\ )? (?P<share>{_NUMBER}) \ ?[%％]\ (?:confident|sure|certain) [)）]?
     | [(（]? (?:with\ )? (?P<of>{_NUMBER}) \ ?[%％]\ confidence \b(?!\ interval) [)）]?
