@@ -90,6 +90,10 @@ class Model(ABC):
         """None if it takes none of this machine's memory, or cannot tell before it loads."""
         return None
 
+    def most_tokens(self, limit: int) -> int:
+        """That a request with this token limit can be billed for."""
+        return limit
+
     def require_capabilities(self, request: Request) -> None:
         """For an engine's `generate`, which would else answer a request without a part of it."""
         if lacking := request.needs.difference(self.capabilities):

@@ -9,6 +9,7 @@ from medgauge import cli
 from medgauge.planning import default_judge
 from medgauge.utils.io.hub import turn_off_telemetry
 from tests.support import FaultServer, Run, flags
+from tests.support.batch_stand_in import provider  # noqa: F401 - a fixture
 from tests.support.scripted_server import scripted  # noqa: F401 - a fixture
 
 turn_off_telemetry()

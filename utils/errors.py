@@ -53,6 +53,10 @@ class Unreachable(TransientError):
     """No connection could be made."""
 
 
+class Unanswered(TransientError):
+    """The request went out and no answer came back, so it may have been billed."""
+
+
 class RunStopped(MedgaugeError):
     """No further call can succeed: a wrong key, an exhausted quota, a full disk."""
 

@@ -1,6 +1,7 @@
 """From one request to its reply: the keys that it may be saved under, and its token limit."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -84,4 +85,5 @@ def _with_tokens_of(cut: Reply, longer: Reply) -> Reply:
         longer,
         prompt_tokens=cut.prompt_tokens + longer.prompt_tokens,
         completion_tokens=cut.completion_tokens + longer.completion_tokens,
+        token_details=dict(Counter(cut.token_details) + Counter(longer.token_details)),
     )

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from weakref import WeakValueDictionary
 
+from medgauge.calls.budget import Budget
 from medgauge.calls.retries import Limiter, NotSent
 from medgauge.calls.store import CallStore
 from medgauge.utils.errors import CallFailed, SettingsError
@@ -35,6 +36,7 @@ class Caller:
     may_raise_limit: bool = False
     """Whether the token limit is a default, which the user has not chosen."""
     replay_only: bool = False
+    budget: Budget | None = None
     calls_made: Counter[str] = field(default_factory=Counter)
     """By role, so that a run's callers can share one count."""
     failures: dict[str, str] = field(default_factory=dict)
@@ -72,7 +74,7 @@ class Caller:
             )
         repeats_itself = model.holds_weights and not request.sampling.temperature
         retries = 0 if repeats_itself else min(UNREADABLE_RETRIES, self.limiter.max_retries)
-        for attempt in range(retries + 1):
+        for attempt in range(min(self._tries_made(key), retries), retries + 1):
             sampling = replace(request.sampling, seed=request.sampling.seed + attempt)
             reply = await self._generate(key, replace(request, sampling=sampling))
             self.calls_made[self.role] += 1
@@ -86,6 +88,10 @@ class Caller:
         if reply.finish == "stop" and not repeats_itself:
             self.limiter.stop.note_transient_failure()
         raise CallFailed(f"the {self.role}'s reply {self._flaw(reply)}", reply.text)
+
+    def _tries_made(self, key: str) -> int:
+        """In the earlier rounds of a batch run."""
+        return 0
 
     async def _generate(self, key: str, request: Request) -> Reply:
         failed_before = request.id in self.store.failed_items

@@ -4,7 +4,7 @@ import asyncio
 import random
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from medgauge.models.base import Model
@@ -74,6 +74,8 @@ class Stop:
 class Limiter:
     def __init__(self, model: Model, max_retries: int, stop: Stop) -> None:
         self.model = model
+        self.send: Callable[[Request], Awaitable[Reply]] = model.generate
+        """A budget puts itself in between."""
         self.max_retries = max_retries
         self.stop = stop
         self.retries = 0
@@ -109,7 +111,7 @@ class Limiter:
                 await self.stop.sleep(wait_after(fault, attempt))
                 attempt += 1
             except NotSent as error:
-                raise (CallFailed(str(error)) if attempt else error) from None
+                raise (CallFailed(str(error)) if attempt and self.stop.reason else error) from None
             except CallFailed as error:
                 if isinstance(error.__cause__, OSError):  # A user's function lost its service.
                     self.stop.note_transient_failure()
@@ -127,7 +129,7 @@ class Limiter:
             self.stop.check()
             if self._probing:
                 asyncio.get_running_loop().call_later(PROBE_SECONDS, self._open)
-            reply = await self.model.generate(request)
+            reply = await self.send(request)
         except RunStopped as error:
             raise self.stop.by(error) from None
         except RequestRefused:

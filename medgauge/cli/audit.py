@@ -66,6 +66,10 @@ def main(arguments: Sequence[str]) -> int:
     choices = choices_of(settings, known)
     if settings.stress or settings.num_chunks > 1:
         raise SettingsError("An audit takes neither --stress nor --num_chunks. Leave them out.")
+    if settings.max_cost is not None or any(
+        each.batch_api for each in (settings, *settings.roles.values())
+    ):
+        raise SettingsError("An audit takes neither --batch_api nor --max_cost. Use --limit.")
     turn_off_telemetry()
     participants.choose_gpus(settings)
 

@@ -40,6 +40,7 @@ def main(arguments: Sequence[str]) -> int:
 
 def evaluate(given: Mapping[str, object], function: ModelFunction | None = None) -> Finished:
     """Runs, and shows the scores."""
+    from medgauge.cli.estimates import show_estimates
     from medgauge.cli.progress import ProgressBar
     from medgauge.cli.scores import show_scores
     from medgauge.config.reading import read_settings
@@ -49,7 +50,9 @@ def evaluate(given: Mapping[str, object], function: ModelFunction | None = None)
     finished = run_settings(settings, function, ProgressBar)
     for name, forecast in finished.forecasts.items():
         terminal.show(_told(name, forecast))
-    if not settings.dry_run:
+    if settings.dry_run:
+        show_estimates(finished.forecasts)
+    else:
         show_scores(finished.metrics, finished.calls, finished.output)
     return finished
 

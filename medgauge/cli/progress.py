@@ -32,7 +32,7 @@ class ProgressBar:
             self.bar = bars.Progress(label, bars.BarColumn(), _Status(self), console=console)
             self.task = self.bar.add_task(plain(name).plain, total=total)
 
-    def __enter__(self) -> Callable[[Record], None]:
+    def __enter__(self) -> Callable[[Record | None], None]:
         if self.bar:
             self.bar.start()
         return self.advance
@@ -43,9 +43,9 @@ class ProgressBar:
         else:
             say(f"{self.name}: {self.status()}")
 
-    def advance(self, record: Record) -> None:
+    def advance(self, record: Record | None) -> None:
         self.done += 1
-        if record["scores"]:
+        if record and record["scores"]:
             self.scored += 1
             self.points += next(iter(record["scores"].values()))
         if self.bar:

@@ -16,7 +16,10 @@ from medgauge.utils.types import Json
 from medgauge.utils.types.records import JUDGE, MODEL, jurors
 
 KEY_VARIABLES = {"api_key": "MEDGAUGE_API_KEY", "judge_api_key": "MEDGAUGE_JUDGE_API_KEY"}
-JUDGE_FLAGS = ("judge_model", "judge_model_type", "judge_base_url", "judge_max_new_tokens")
+JUDGE_FLAGS = (
+    *("judge_model", "judge_model_type", "judge_base_url", "judge_max_new_tokens"),
+    *("judge_input_price", "judge_output_price"),
+)
 
 
 def read_settings(given: Mapping[str, object]) -> Settings:
@@ -112,6 +115,13 @@ def _conflicts(settings: Settings) -> list[str]:
         for model in (settings, *settings.roles.values())
     ):
         problems.append("Give both --input_price and --output_price, or neither.")
+    if (settings.judge_input_price is None) != (settings.judge_output_price is None):
+        problems.append("Give both --judge_input_price and --judge_output_price, or neither.")
+    if any(
+        model.cached_input_price is not None and model.input_price is None
+        for model in (settings, *settings.roles.values())
+    ):
+        problems.append("--cached_input_price needs --input_price and --output_price.")
     if settings.judge_model_type == "local" and settings.judge_base_url:
         problems.append("A local judge has no --judge_base_url. For a server, use the type openai.")
     if MODEL in settings.roles:

@@ -110,8 +110,11 @@ class Data(_Group):
     seed: int = 42
     """The seed of --limit, of sampling and of the stress tests."""
     dry_run: bool = False
-    """Check the data, show the first prompt and count the calls that are still to be made, without
-    making any."""
+    """Check the data, show the first prompt and estimate the calls, tokens and cost that are still
+    to come, without making any call."""
+    max_cost: Amount | None = None
+    """Stop, resumably, before this command has spent so much on all its models together. It needs
+    the prices of each API. Default: no limit."""
 
 
 class Naming(_Group):
@@ -243,6 +246,12 @@ class Endpoint(_Group):
     cost. Default: no cost is recorded."""
     output_price: Amount | None = None
     """The price of a million completion tokens. Default: no cost is recorded."""
+    cached_input_price: Amount | None = None
+    """The price of a million prompt tokens that the provider reads from its cache. Default:
+    --input_price."""
+    batch_api: bool = False
+    """Send the calls that are not saved yet as batch jobs, at half price, and wait for them. It
+    covers every role at an API, unless that role sets it in --roles."""
 
 
 class ModelSettings(Naming, Generation, LocalEngine, Endpoint):
@@ -278,6 +287,10 @@ class Judging(_Group):
     judge_max_pixels: Count | None = None
     """The area to which larger images are shrunk for an API judge, in a benchmark that shows it
     images. Default: full size."""
+    judge_input_price: Amount | None = None
+    """The price of a million of the judge's prompt tokens. Default: no cost is recorded."""
+    judge_output_price: Amount | None = None
+    """The price of a million of the judge's completion tokens. Default: no cost is recorded."""
     roles: dict[str, ModelSettings] = {}
     """The model of each further role that a benchmark has, as JSON: {"patient": {"model_path":
     "..."}}. A role, the judge included, accepts every flag that describes a model, and inherits

@@ -200,6 +200,8 @@ def _judge(
         max_new_tokens=settings.judge_max_new_tokens,
         max_retries=settings.max_retries,
         max_pixels=settings.judge_max_pixels,
+        input_price=settings.judge_input_price,
+        output_price=settings.judge_output_price,
     )
     own_limit = "judge_max_new_tokens" in settings.model_fields_set
     return _participant(open_model(spec, family_of(spec)), own, own_limit=own_limit)

@@ -19,6 +19,7 @@ from medgauge.planning.privacy import check_privacy, restrict
 from medgauge.planning.responses import read_responses, require_one_turn
 from medgauge.planning.roles import check_memory, sharing_weights, with_judge_named
 from medgauge.planning.sampling import sampling_of
+from medgauge.planning.spending import check_spending
 from medgauge.planning.stress import check_stresses, chosen_stresses
 from medgauge.results.identity import model_key
 from medgauge.results.restriction import UNRESTRICTED, Restriction
@@ -126,6 +127,7 @@ def make_plan(settings: Settings, function: ModelFunction | None, scratch: Path)
     # Only now, since a model that the checks refuse may not even be asked who it is.
     plan = _with_folder(replace(plan, participants=sharing_weights(everyone)), family.name)
     check_memory(plan.participants, dict.fromkeys(plan.speakers.values()))
+    check_spending(settings, ((dataset, plan.roles_in(dataset)) for dataset in datasets))
     if settings.margin and plan.two_passes:
         raise SettingsError(
             "--margin needs scores as it goes, and a local judge or scorer starts only once the "

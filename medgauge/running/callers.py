@@ -3,12 +3,15 @@
 import logging
 from collections import Counter
 from collections.abc import Mapping
+from functools import partial
 
+from medgauge.calls.budget import Budget
 from medgauge.calls.caller import Caller
 from medgauge.calls.retries import Limiter, Stop
 from medgauge.calls.store import CallStore
 from medgauge.planning.participants import Participant
 from medgauge.planning.plan import Plan
+from medgauge.planning.spending import prices_of
 from medgauge.results.layout import CALLS
 
 log = logging.getLogger(__name__)
@@ -19,13 +22,21 @@ def open_store(plan: Plan) -> CallStore:
     return CallStore(plan.output / CALLS, plan.folders.replies(plan.output) if plan.folders else ())
 
 
-def make_callers(participants: Mapping[str, Participant], store: CallStore) -> dict[str, Caller]:
+def make_callers(
+    participants: Mapping[str, Participant], store: CallStore, max_cost: float | None = None
+) -> dict[str, Caller]:
     """They stop together and count together, and roles that share a model share its limits."""
     stop = Stop(lambda reason: log.error("Stopping: %s", reason))
     made = Counter(dict.fromkeys(participants, 0))
     limiters = {
         p.model: Limiter(p.model, p.settings.max_retries, stop) for p in participants.values()
     }
+    budget = None
+    if max_cost is not None:
+        prices = {p.model: given for p in participants.values() if (given := prices_of(p))}
+        budget = Budget(max_cost, prices, stop)
+        for model in prices:
+            limiters[model].send = partial(budget.generate, model)
     return {
         role: Caller(
             role,
@@ -34,6 +45,7 @@ def make_callers(participants: Mapping[str, Participant], store: CallStore) -> d
             p.settings.system_prompt,
             p.max_pixels,
             p.may_raise_limit,
+            budget=budget,
             calls_made=made,
         )
         for role, p in participants.items()

@@ -25,6 +25,7 @@ from medgauge.results.rows import Rows
 from medgauge.results.types import Metrics, Result
 from medgauge.results.writing import keep_restricted, save
 from medgauge.running import loop
+from medgauge.running.batch_rounds import Rounds, warn_of_open_jobs
 from medgauge.running.callers import make_callers, open_store, replaying
 from medgauge.running.dry_run import Forecast, forecast
 from medgauge.running.former_judge import with_former_judge
@@ -102,7 +103,11 @@ class Evaluation:
     def __init__(self, plan: Plan, progress: Progress) -> None:
         self.plan, self.progress = plan, progress
         self.store = open_store(plan)
-        self.callers = make_callers(plan.participants, self.store)
+        callers = make_callers(plan.participants, self.store, plan.settings.max_cost)
+        self.rounds = Rounds(plan, callers, progress)
+        self.callers = self.rounds.callers
+        self.in_stages = bool(plan.two_passes or plan.settings.margin)
+        """Whether a benchmark's calls are known only as it goes, or its models take turns."""
         self.limiters = {caller.limiter for caller in self.callers.values()}
         self.stop = self.callers[MODEL].limiter.stop
         self.finished = Finished(
@@ -113,16 +118,20 @@ class Evaluation:
 
     async def run(self) -> Finished:
         datasets = self.plan.datasets
+        warn_of_open_jobs(self.plan)
         if self.plan.settings.dry_run:
             for dataset in datasets:
                 found = await forecast(self.plan, dataset, self.callers)
                 self.finished.forecasts[dataset.name] = found
             return self.finished
         try:
-            if self.plan.two_passes:
-                datasets = await self._first_pass()
-            for dataset in datasets:
-                await self._guarded(self._evaluate, dataset)
+            async with self.rounds.opened():
+                if self.plan.two_passes:
+                    datasets = await self._first_pass()
+                if not self.in_stages:
+                    await self.rounds.run(datasets, self.callers)
+                for dataset in datasets:
+                    await self._guarded(self._evaluate, dataset)
         finally:
             self.finished.rerun_may_help |= self.stop.rerun_may_help
             self.store.close()
@@ -237,6 +246,8 @@ class Evaluation:
         samples = shard(dataset.samples, settings.chunk_idx, settings.num_chunks)
         job = loop.Job.of(self.plan, dataset, samples)
         started = time.monotonic()
+        if self.in_stages:
+            await self.rounds.run([dataset], callers)
         with self.progress(dataset.name, len(job), self.limiters, scoring=scoring) as advance:
             rows = await loop.run(job, callers, lambda attempt: advance(attempt.record))
         self.seconds[dataset.name] += time.monotonic() - started

@@ -11,6 +11,6 @@ from medgauge.utils.types import Record
 class Progress(Protocol):
     def __call__(
         self, name: str, total: int, limiters: Collection[Limiter], *, scoring: bool
-    ) -> AbstractContextManager[Callable[[Record], None]]:
-        """What the context gives is called with each finished row."""
+    ) -> AbstractContextManager[Callable[[Record | None], None]]:
+        """What the context gives is called with each finished row, or None for other work."""
         ...

@@ -6,8 +6,9 @@ from typing import cast
 
 from medgauge.benchmarks import Benchmark
 from medgauge.calls.conversation import Conversation
-from medgauge.utils.types import Outcome, Record, Reply
-from medgauge.utils.types.records import JUDGE, MODEL, Call, Tokens, is_one_turn
+from medgauge.calls.cost import tokens_of
+from medgauge.utils.types import Outcome, Record
+from medgauge.utils.types.records import JUDGE, MODEL, Call, is_one_turn
 from medgauge.utils.types.samples import Sample
 from medgauge.utils.types.views import View
 
@@ -23,7 +24,7 @@ def make_record(
     last = replies[-1] if replies else None
     transcript = conversation.transcript()
     others = (role for role in conversation.sampling if role != MODEL)
-    spent = {role: _tokens(said) for role in others if (said := conversation.replies(role))}
+    spent = {role: tokens_of(said) for role in others if (said := conversation.replies(role))}
     always: Record = {
         "id": sample.id,
         "repeat": conversation.repeat,
@@ -38,7 +39,7 @@ def make_record(
         "finish": last.finish if last else None,
         "prompt": requests[-1].text if requests else None,
         "content_hash": sample.content_hash()[:16],
-        "tokens": _tokens(replies),
+        "tokens": tokens_of(replies),
     }
     if sample.gold is not None:
         always["gold"] = sample.gold
@@ -57,11 +58,3 @@ def make_record(
     if view := view_of(record, transcript):
         record["report_view"] = asdict(view)
     return record
-
-
-def _tokens(replies: Sequence[Reply]) -> Tokens:
-    tokens: Tokens = {"prompt": 0, "completion": 0}
-    for reply in replies:
-        tokens["prompt"] += reply.prompt_tokens
-        tokens["completion"] += reply.completion_tokens
-    return tokens

@@ -5,11 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
 from medgauge.benchmarks import Benchmark
+from medgauge.calls.cost import total
 from medgauge.metrics.stats.gaps import gaps_of
 from medgauge.metrics.stats.intervals import ALPHA
 from medgauge.planning.loading import Dataset
 from medgauge.planning.participants import Participant
 from medgauge.planning.plan import Plan
+from medgauge.planning.spending import prices_of
 from medgauge.render.paper.subgroups import subgroups_csv
 from medgauge.results.comparison import headline_caveat
 from medgauge.results.layout import SUBGROUPS
@@ -135,14 +137,11 @@ def _usage(records: Sequence[Record], roles: Mapping[str, Participant]) -> dict[
     """Of the replies behind the score, whichever run paid for them."""
     usage: dict[str, float] = {}
     for role in dict.fromkeys([MODEL, JUDGE, *roles]):
-        spent = [tokens for record in records if (tokens := _tokens(record, role))]
-        prompt, completion = (sum(t[part] for t in spent) for part in ("prompt", "completion"))
+        spent = total(tokens for record in records if (tokens := _tokens(record, role)))
         who = "" if role == MODEL else f"{role}_"
-        usage |= {f"{who}prompt_tokens": prompt, f"{who}completion_tokens": completion}
-        prices = roles[role].settings if role in roles else None
-        if prices and prices.input_price is not None and prices.output_price is not None:
-            cost = prompt * prices.input_price + completion * prices.output_price
-            usage[f"{who}cost"] = cost / 1e6
+        usage |= {f"{who}{part}_tokens": cast(int, count) for part, count in spent.items()}
+        if role in roles and (prices := prices_of(roles[role])):
+            usage[f"{who}cost"] = prices.of(spent)
     return usage
 
 

@@ -8,8 +8,9 @@ import logging
 import os
 import re
 import ssl
+from collections.abc import Mapping
 from contextlib import aclosing
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 from medgauge import __version__
 from medgauge.models.api.endpoints import Endpoint
@@ -18,7 +19,7 @@ from medgauge.utils.errors import (
     CallFailed,
     MedgaugeError,
     RunStopped,
-    TransientError,
+    Unanswered,
     Unreachable,
 )
 from medgauge.utils.types import Json
@@ -55,11 +56,26 @@ class Connection:
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
         self._headers = HEADERS | dict(endpoint.headers)
+        self._form_headers = {k: v for k, v in self._headers.items() if k != "content-type"}
         self._client: httpx2.AsyncClient | None = None
         self._starting = asyncio.Semaphore(STARTS_AT_ONCE)
 
     async def ask(self, path: str, body: Json | None, seconds: float) -> Answer:
         """A POST, or without a body a GET."""
+        return await self.send("GET" if body is None else "POST", path, seconds, body=body)
+
+    async def send(
+        self,
+        method: str,
+        path: str,
+        seconds: float,
+        *,
+        body: Json | None = None,
+        query: Mapping[str, str] | None = None,
+        form: Mapping[str, Any] | None = None,
+        into: IO[bytes] | None = None,
+    ) -> Answer:
+        """`form` holds the parts of an upload, and `into` takes a download of any size."""
         import aiohttp
         import httpx2
 
@@ -69,10 +85,11 @@ class Connection:
         async with self._starting:
             await asyncio.sleep(0)
         request = httpx2.Request(
-            "GET" if body is None else "POST",
+            method,
             f"{self.endpoint.url}/{path}",
-            params=self.endpoint.query or None,
-            headers=self._headers,
+            params={**self.endpoint.query, **(query or {})} or None,
+            headers=self._form_headers if form else self._headers,
+            files=form,
             content=None if body is None else _as_json(body).encode(),
             extensions=TIMEOUTS,
         )
@@ -82,9 +99,9 @@ class Connection:
                 asyncio.timeout(seconds),
                 aclosing(await client.send(request, stream=True)) as response,
             ):
-                content = await _content(response)
+                content = await _content(response, into if response.is_success else None)
         except TimeoutError:
-            raise TransientError(f"no reply within {seconds:g} s (--timeout)") from None
+            raise Unanswered(f"no reply within {seconds:g} s (--timeout)") from None
         except (httpx2.HTTPError, aiohttp.ClientError) as error:
             raise self._connection_error(error) from None
         wait = response.headers.get("retry-after")
@@ -107,7 +124,7 @@ class Connection:
         cause = scrubbed(re.sub(r"https?://\S+", shown, str(error)) or type(error).__name__)
         if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
             return Unreachable(f"{shown} cannot be reached ({cause})")
-        return TransientError(f"the connection was lost ({cause})")
+        return Unanswered(f"the connection was lost ({cause})")
 
     def _connected(self) -> httpx2.AsyncClient:
         import httpx2
@@ -153,11 +170,14 @@ def _trusted(*, encrypted: bool) -> ssl.SSLContext:
     return context
 
 
-async def _content(response: httpx2.Response) -> bytes:
+async def _content(response: httpx2.Response, into: IO[bytes] | None) -> bytes:
     streamed = EVENT_STREAM in response.headers.get("content-type", "")
     most = MOST_STREAMED_BYTES if streamed else MOST_BYTES
     chunks, size = [], 0
     async for chunk in response.aiter_bytes():
+        if into is not None:
+            into.write(chunk)
+            continue
         size += len(chunk)
         if size > most:
             raise CallFailed(f"the server's answer is over {most >> 20} MB, which no reply needs")

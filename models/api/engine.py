@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import replace
 from typing import Any
 
+from medgauge.models.api.batches import BatchRoutes, Line, Sent
 from medgauge.models.api.connection import Connection
 from medgauge.models.api.endpoints import find_endpoint
 from medgauge.models.api.errors import ApiError, Meaning, error_in, read_error
@@ -32,6 +33,7 @@ from medgauge.utils.types import Capability, Json, Reply, Request
 
 DEFAULT_CONCURRENCY = 16
 LISTING_SECONDS = 10.0
+STREAMING = ("stream", "stream_options")
 SHRUNK = "images were shrunk to the provider's size limit"
 
 
@@ -72,6 +74,9 @@ class OpenAIModel(Model):
             extra, defaults, plain_text=self.plain_text, takes_stop=not family.served
         )
         self._connection = Connection(endpoint)
+        self.batch_routes = BatchRoutes(self._connection, refusals)
+        has_none = endpoint.is_a_providers and family.provider not in ("openai", "azure")
+        self.takes_batches = not (has_none or family.served or self.plain_text)
         self._is_claude = family.provider == "claude" or "claude" in (spec.path or "").lower()
         self._strict_images = False
         self._is_vllm = False
@@ -123,8 +128,9 @@ class OpenAIModel(Model):
     ) -> Reply | ApiError:
         prompt = {"prompt": request.text} if self.plain_text else {"messages": messages}
         answer = await self._complete(request, prompt | self._tools(request), notes)
-        if isinstance(answer, ApiError):
-            return answer
+        return answer if isinstance(answer, ApiError) else self._finished(request, answer)
+
+    def _finished(self, request: Request, answer: Reply) -> Reply:
         if request.top_logprobs and answer.text and answer.finish != "rejected":
             if not answer.logprobs:
                 raise self._without_figures(request)
@@ -155,6 +161,40 @@ class OpenAIModel(Model):
                     return said
                 # With no limit, the completions route writes 16 tokens.
                 limit = limit // 2 if self.plain_text else None
+
+    def most_tokens(self, limit: int) -> int:
+        return self.parameters.most_tokens(limit)
+
+    async def batch_request(self, request: Request) -> tuple[Json, Sent]:
+        """The body of the request's line in a batch job."""
+        self.require_capabilities(request)
+        request, notes = shape(request, self.family)
+        if request.images:
+            messages, rewritten = await asyncio.to_thread(write_messages, request, Encoder(None))
+        else:
+            messages, rewritten = write_messages(request, Encoder(None))
+        fields, departures = self.parameters.fields(request, request.sampling.max_new_tokens)
+        fields = {name: value for name, value in fields.items() if name not in STREAMING}
+        ours = {name: value for name, value in fields.items() if name not in self.parameters.extra}
+        body = {"model": self.spec.path, "messages": messages, **self._tools(request), **fields}
+        return body, Sent(ours, notes + rewritten + departures)
+
+    def batch_reply(self, request: Request, sent: Sent, line: Line) -> Reply | None:
+        """None where only the further tries of `generate` give the reply of a direct run."""
+        body = {**self._tools(request), **sent.fields, **self.parameters.extra}
+        if line.status == 200 and not error_in(line.body):
+            if request.stop and "stop" in body and stopped_at_once(line.body):
+                return None
+            reply = read_reply(line.body, sent.notes, logprobs=bool(request.top_logprobs))
+            return self._finished(request, reply)
+        error = read_error(line.status, line.body, request.text, None)
+        if self._learns(request, error, body):
+            raise TransientError(self._refusals.said(error))
+        meaning = error.meaning(images=bool(request.images))
+        may_fit = error.is_bad_request and self.parameters.may_fit_in_fewer(error, body)
+        if may_fit or (self._is_claude and meaning is Meaning.IMAGE_TOO_LARGE):
+            return None
+        return self._refusals.reply(error, meaning)
 
     def _learns(self, request: Request, error: ApiError, body: Json) -> bool:
         """Whether the request has changed. A refusal that no change would mend stops the run."""

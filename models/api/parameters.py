@@ -84,6 +84,11 @@ class Parameters:
                 notes.append(f"the endpoint allows a reply only {allowed} tokens")
         return body | dict(self.extra), notes
 
+    def most_tokens(self, limit: int) -> int:
+        """The user's own fields may set another limit, and ask for several replies."""
+        own = {name: value for name, value in self.extra.items() if isinstance(value, int)}
+        return max((own[name] for name in LIMITS if name in own), default=limit) * own.get("n", 1)
+
     def learn(self, error: ApiError, body: Json) -> bool:
         """Whether the request has changed so that it is worth sending again."""
         refused = self.unsupported(error, body) - self.extra.keys()

@@ -5,7 +5,9 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import count
+from operator import getitem
 from typing import Any
 
 from medgauge.models.api.logprobs import MALFORMED, written_tokens
@@ -149,7 +151,6 @@ def read_reply(body: Any, notes: list[str], *, logprobs: bool = False) -> Reply:
         reasoning = _text(message.get("reasoning") or message.get("reasoning_content"))
         # Servers differ in the finish reason that they give with calls, so only the list tells.
         calls = _tool_calls(message)
-        tokens = _tokens(body.get("usage") or {})
     except MALFORMED:
         raise TransientError("the server's answer is not a chat completion") from None
     reason = str(choice.get("finish_reason")).partition(":")[0].lower()
@@ -162,7 +163,9 @@ def read_reply(body: Any, notes: list[str], *, logprobs: bool = False) -> Reply:
         text, finish = str(refusal), "rejected"
     if reason in BROKEN_OFF or (text is None and not calls and finish == "stop"):
         raise TransientError("the server's answer holds no finished reply")
-    reply = Reply(text or "", reasoning or "", finish, *tokens, notes=notes, tool_calls=calls)
+    prompt, completion, details = _tokens(body)
+    said = (text or "", reasoning or "", finish, prompt, completion)
+    reply = Reply(*said, notes=notes, tool_calls=calls, token_details=details)
     return replace(reply, logprobs=written_tokens(choice)) if logprobs else reply
 
 
@@ -201,12 +204,30 @@ def _tool_call(given: Json) -> ToolCall:
     return replace(call, malformed=written)
 
 
-def _tokens(usage: Json) -> tuple[int, int]:
+def read_usage(body: Any) -> Reply:
+    """Only the tokens of an answer, which are billed whether or not it can be read."""
+    prompt, completion, details = _tokens(body)
+    return Reply("", "", "stop", prompt, completion, token_details=details)
+
+
+def _tokens(body: Any) -> tuple[int, int, dict[str, int]]:
     """Some endpoints bill hidden reasoning as output, but count it only in the total."""
-    prompt, completion, total = (
-        int(usage.get(f"{part}_tokens") or 0) for part in ("prompt", "completion", "total")
-    )
-    return prompt, max(completion, total - prompt if prompt else 0)
+
+    def counted(*path: str) -> int:
+        try:
+            return max(int(reduce(getitem, path, body["usage"])), 0)
+        except (TypeError, LookupError, ValueError, OverflowError):
+            return 0
+
+    prompt, shown = counted("prompt_tokens"), counted("completion_tokens")
+    completion = max(shown, counted("total_tokens") - prompt if prompt else 0)
+    cached = counted("prompt_tokens_details", "cached_tokens") or counted("prompt_cache_hit_tokens")
+    reasoning = counted("completion_tokens_details", "reasoning_tokens")
+    details = {
+        "cached": min(cached, prompt),
+        "reasoning": min(reasoning or (shown and completion - shown), completion),
+    }
+    return prompt, completion, {name: n for name, n in details.items() if n}
 
 
 def _text(content: Any) -> str | None:

@@ -89,9 +89,9 @@ class Refusals:
                 f"which plain text needs ({self.said(error)}). Check the model's id and the base "
                 f"URL, or pass {self.flag('chat_template')} True."
             )
-        raise self._failure(error, meaning)
+        raise self.failure(error, meaning)
 
-    def _failure(self, error: ApiError, meaning: Meaning) -> MedgaugeError:
+    def failure(self, error: ApiError, meaning: Meaning) -> MedgaugeError:
         url, said, key_flag = self.endpoint.shown, self.said(error), self.spec.key_flag
         match meaning:
             case Meaning.WRONG_KEY:

@@ -194,6 +194,8 @@ class Reply:
     logprobs: Sequence[TokenLogprob] = ()
     loglikelihoods: Sequence[float] = ()
     """One for each of the request's continuations."""
+    token_details: Mapping[str, int] = field(default_factory=dict)
+    """Parts of the two counts, such as `cached` and `reasoning`, as a row's `tokens` names them."""
 
     @property
     def message(self) -> Message:

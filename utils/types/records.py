@@ -50,6 +50,14 @@ def status_of(reply: Reply, *, answered: bool) -> Status:
 class Tokens(TypedDict):
     prompt: int
     completion: int
+    cached: NotRequired[int]
+    """Of the prompt's, those that the provider read from its cache."""
+    reasoning: NotRequired[int]
+    """Of the completion's."""
+    # Those of them that went through a batch job.
+    batch_prompt: NotRequired[int]
+    batch_completion: NotRequired[int]
+    batch_cached: NotRequired[int]
 
 
 class Sent(TypedDict):
