@@ -29,7 +29,7 @@ def by_item(call):
     """Right on two items of three, so that a reply given to the wrong item changes the score."""
     item = number(call.body)
     if call.body["model"] == "marker":
-        return completion(json.dumps({"correct": item % 2 == 0}), usage=USAGE)
+        return completion(f"VERDICT: {'IN' * (item % 2)}CORRECT", usage=USAGE)
     if "Name" in json.dumps(call.body):
         return completion(f"a guess, number {item}", usage=USAGE)
     return completion("ABCD"[(item + (item % 3 == 0)) % 4], usage=USAGE)
@@ -145,7 +145,7 @@ def test_a_dialogue_takes_a_round_for_each_turn(provider, ask, tmp_path):
     server = provider(play)
     settings = {"eval_datasets": ROOT / "docs/examples/workup.py", **server.as_judge}
     run = ask(server, **settings)
-    assert [job[0]["body"]["model"] for job in server.jobs].count("served") == 3
+    assert re.findall(r"Batch jobs, round (\d)", run.text) == ["1", "2", "3", "4"]
     assert len(server.submitted) + len(server.direct) == 12
     direct = ask(server, batch_api=False, output_path=tmp_path / "direct", **settings)
     transcripts = ([row["transcript"] for row in each.rows("Workup")] for each in (run, direct))

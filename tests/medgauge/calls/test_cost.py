@@ -17,7 +17,7 @@ VQA = {"eval_datasets": "VQA_RAD", "datasets_path": "demo"}
 
 def using(prompt, written):
     def answer(call):
-        text = json.dumps({"correct": True}) if call.body["model"] == "marker" else "A"
+        text = "VERDICT: CORRECT" if call.body["model"] == "marker" else "A"
         return completion(text, usage={"prompt_tokens": prompt, "completion_tokens": written})
 
     return answer
@@ -86,7 +86,7 @@ def test_the_judge_spends_from_the_same_limit(provider, ask):
     server = provider(using(30, 100))
     settings = VQA | server.as_judge | JUDGE_PRICES | {"judge_max_new_tokens": 100}
     run = ask(server, max_cost=0.9, **settings)
-    used = run.metrics("VQA_RAD")["usage"]
+    used = run.metrics("VQA_RAD-demo")["usage"]
     assert (run.code, used["judge_cost"] > 0) == (3, True)
     assert used["cost"] + used["judge_cost"] == pytest.approx(billed(server))
     assert billed(server) <= 0.9
@@ -158,7 +158,7 @@ def test_a_dry_run_estimates_the_judge_before_any_reply(provider, ask):
     assert "without the judge." in run.text
     assert "These figures are rough" in run.text
     settings = {**VQA, **server.as_model, **server.as_judge, **JUDGE_PRICES}
-    found = medgauge.evaluate(**settings, output_path=run.output, dry_run=True)["VQA_RAD"]
+    found = medgauge.evaluate(**settings, output_path=run.output, dry_run=True)["VQA_RAD-demo"]
     judge = found["estimates"]["judge"]
     assert judge["most_completion_tokens"] == 3 * 2048
     assert judge["cost"] == pytest.approx(judge["prompt_tokens"] * 100 / 1e6)
