@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from medgauge.benchmarks.kinds.questions.history import chat_of
 from medgauge.benchmarks.kinds.rubric import Rubric, conversation
 from medgauge.benchmarks.tables.cells import is_blank, key_of, text_of, unpacked
 from medgauge.benchmarks.tables.columns import Wanted
@@ -29,13 +30,11 @@ class RubricTable(TableFile, Rubric):
             raise DataError("the question is blank")
         said = [*asked.data.get("history", ()), ("user", asked.question)]
         turns = [{"role": speaker, "content": text} for speaker, text in said]
-        return replace(
-            asked, data=conversation(turns, _criteria(self.cell(row, "rubrics")), ()).data
-        )
+        graded = conversation(turns, _criteria(self.cell(row, "rubrics")), ())
+        return replace(asked, data={**asked.data, **graded.data})
 
     async def solve(self, sample: Sample, model: Chat) -> Replies:
-        history = [(turn["role"], turn["content"]) for turn in sample.data["turns"][:-1]]
-        return [await model.ask(*self.chat(history, sample.question, sample.images))]
+        return [await model.ask(*chat_of(self, sample, sample.question))]
 
 
 def _criteria(cell: object) -> list[Json]:

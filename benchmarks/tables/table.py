@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from medgauge.benchmarks.kinds.questions.history import chat_of
 from medgauge.benchmarks.kinds.questions.kind import (
     ACCURACY,
     SHORT_ANSWER_SCORES,
@@ -57,9 +58,7 @@ class OwnTable(TableFile, Questions):
         return answer, ""
 
     def messages(self, sample: Sample, prompt: str) -> Sequence[Message]:
-        if not (history := sample.data.get("history")):
-            return super().messages(sample, prompt)
-        return self.chat(history, prompt, sample.images)
+        return chat_of(self, sample, prompt)
 
     def metrics(self) -> Mapping[str, Metric]:
         return ACCURACY if self.survey.all_have_options else SHORT_ANSWER_SCORES

@@ -7,9 +7,9 @@ from medgauge.running.dry_run import Estimate, Forecast
 
 ROUGH = (
     "These figures are rough. Prompts are counted as a token for four bytes, which can be a third "
-    "off for English, and several times off for images. A judge's prompt and a dialogue's later "
-    "turns are guesses. The higher end has every reply reach its token limit, and leaves out "
-    "replies that are asked for again."
+    "off for English, and several times off for other languages and for images. A judge's prompt "
+    "and a dialogue's later turns are guesses. The higher end has every reply reach its token "
+    "limit, and leaves out replies that are asked for again."
 )
 FROM_SAVED = "Where replies are saved, their token counts correct the figures."
 UNSEEN = "Run with --limit 20 first, and the token counts of those replies will correct them."

@@ -6,6 +6,7 @@ from statistics import fmean
 
 from medgauge.benchmarks.kinds.judged.asking import MATERIAL, ask_for
 from medgauge.benchmarks.kinds.judged.base import Judged, Marks
+from medgauge.benchmarks.kinds.questions.history import chat_of
 from medgauge.benchmarks.kinds.written.base import Written
 from medgauge.metrics.parsing.verdicts import quoted, read_ratings
 from medgauge.metrics.scores import Mean, Metric
@@ -42,9 +43,10 @@ VERDICT: accuracy N, completeness N, clarity N"""
 
 async def rated(benchmark: Written, sample: Sample, reply: str, judge: Chat) -> Marks:
     """For any kind that has the template `ratings`, and a reference text as its `answer`."""
+    turns = chat_of(benchmark, sample, benchmark.asked(sample))
     prompt = benchmark.prompt(
         "ratings",
-        question=quoted(benchmark.asked(sample)),
+        question=quoted("\n\n".join(turn.written for turn in turns)),
         reference=quoted(sample.answer),
         reply=quoted(reply),
     )

@@ -9,7 +9,7 @@ import pytest
 
 import medgauge
 from medgauge.benchmarks import Options, Reply
-from medgauge.benchmarks.clinical import aci_bench, medicationqa, medsafetybench
+from medgauge.benchmarks.clinical import aci_bench, medicationqa, medsafetybench, mts_dialog
 from medgauge.planning.discovery import catalogue
 from medgauge.planning.loading import load
 from medgauge.utils.tables import read_rows
@@ -218,3 +218,11 @@ def test_a_judge_adds_ratings_to_reference_texts(run, data, tmp_path):
     assert values(plain) == {k: v for k, v in values(rated).items() if "rating" not in k}
     assert "judge" not in plain
     assert "judge" not in " ".join(plain["notes"])
+
+
+def test_a_section_is_rated_without_its_header(run, data):
+    rows = "ID,section_header,section_text,dialogue\n0,CC,A cough.,Cough?\n1,CC,A rash.,Rash?\n"
+    write(data / "MTS-Dialog" / mts_dialog.FILES["test1"], rows)
+    replies = {"test1/0": "Section: CC\nA cough.", "test1/1": "Section: CC"}
+    metrics = run("MTS-Dialog:test1", lambda request: replies[request.id])
+    assert (values(metrics)["rating"], len(run.judge.calls)) == (3, 1)
