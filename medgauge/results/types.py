@@ -78,6 +78,14 @@ def review_in_words(review: Review) -> str:
     ).format(**review["corrected"])
 
 
+class Published(TypedDict):
+    """A paper's headline for the same model, on the scale of ours."""
+
+    value: float
+    source: str
+    differences: str
+
+
 class Metrics(Summary):
     partial: bool
     headline_caveat: NotRequired[str | None]
@@ -91,6 +99,7 @@ class Metrics(Summary):
     jury: NotRequired[Jury]
     stress: NotRequired[StressEffect]
     review: NotRequired[Review]
+    published: NotRequired[Published]
 
 
 class DataInfo(TypedDict):
