@@ -1,5 +1,6 @@
 """Multiple choice whose files come in an archive, or under names that are not known."""
 
+import ast
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,9 +9,11 @@ from typing import Any
 from medgauge.benchmarks.kinds.questions.kind import MultipleChoice
 from medgauge.utils.errors import DataUnavailable
 from medgauge.utils.io.downloads import unpacked
+from medgauge.utils.io.hashing import digest
 
 TABLES = ("*.parquet", "*.jsonl", "*.json", "*.csv")
 _SPLIT_WORD = re.compile(r"(?<![a-z])(train|test|dev|val|valid|validation)(?![a-z])")
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 
 
 def split_files(split: str) -> list[str]:
@@ -22,6 +25,19 @@ def split_files(split: str) -> list[str]:
 def by_letter(options: Any, letter: str, text: str) -> Mapping[str, Any]:
     """Options that are an object already, or a list of objects with these two keys."""
     return options if isinstance(options, Mapping) else {o[letter]: o[text] for o in options}
+
+
+def group_of(text: str) -> str:
+    """A short name for the items that share this text."""
+    return digest(text.strip())[:12]
+
+
+def paragraphs(cell: str | Sequence[str]) -> Sequence[str]:
+    """A CSV export prints a list without commas, which Python would read as one text."""
+    if not isinstance(cell, str):
+        return cell
+    quoted = _QUOTED.findall(cell) if cell.startswith("[") else []
+    return list(map(ast.literal_eval, quoted)) or [cell]
 
 
 class Exam(MultipleChoice):
