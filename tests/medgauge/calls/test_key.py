@@ -22,6 +22,7 @@ CHANGES = {
     "continuations": ("A",),
     "top_logprobs": 1,
     "id": "q2",
+    "stop": ("\n",),
 }
 
 
