@@ -88,12 +88,18 @@ if ((${#command[@]} == 0)); then
   done
 fi
 
-extra=""
+# medgauge starts this script again with MEDGAUGE_NEEDS, when a run turns out to need more.
+needs="${MEDGAUGE_NEEDS:-}"
 if [[ "$USE_VLLM" == [Tt]rue || "$words" =~ \ --use[-_]vllm([\ =][Tt]rue\ |\ --|\ $) ]]; then
-  extra=vllm
+  [[ "$words" =~ \ --use[-_]vllm[\ =][Ff]alse\  || "$needs" == *vllm* ]] || needs+=",vllm"
 fi
-if [[ "$words" =~ \ --use[-_]vllm[\ =][Ff]alse\  ]]; then extra=""; fi
+extras="light$needs"
+if [[ "$needs" =~ local|vllm|open_clip|clinical ]]; then
+  extras="${needs//,local/}"
+  extras="${extras#,}"
+fi
 
-find_or_make_environment "$here" "$extra"
+find_or_make_environment "$here" "$extras"
+export MEDGAUGE_NEEDS="$needs" MEDGAUGE_EVAL_SH="$here/$(basename "${BASH_SOURCE[0]}")"
 exec "$python" "$here/eval.py" ${command[@]+"${command[@]}"} ${settings[@]+"${settings[@]}"} \
   ${given[@]+"${given[@]}"}

@@ -8,6 +8,7 @@ from medgauge.models.base import EngineOptions, Model, ModelSpec
 from medgauge.models.families import Family, family_behind_api, family_named, family_of_type
 from medgauge.models.local.checkpoints import find_checkpoint
 from medgauge.utils.errors import SettingsError
+from medgauge.utils.extras import require_local
 
 # By import path, so that an API run never imports torch.
 ENGINES = {
@@ -49,6 +50,8 @@ def open_model(spec: ModelSpec, family: Family) -> Model:
     if engine not in ("constant", "function") and not spec.path:
         example = f", such as {family.checkpoint}" if family.checkpoint else ""
         raise SettingsError(f"{family.name} needs --model_path{example}.")
+    if engine in ("open_clip", "transformers", "vllm"):
+        require_local("A local model")
     kind = pkgutil.resolve_name(ENGINES[engine])
     check_options(spec.options, engine, kind.honours)
     model: Model = kind(spec, family)

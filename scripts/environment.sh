@@ -1,8 +1,9 @@
 # Sourced by eval.sh, test.sh and CI.
 
-# find_or_make_environment CHECKOUT EXTRA
+# find_or_make_environment CHECKOUT EXTRAS
 # Sets $python to the active Python if it has all that is needed, else to that of CHECKOUT/.venv,
 # which is first made, filled or brought to the versions in requirements.lock where necessary.
+# EXTRAS are joined by commas, and may start with `light`, which leaves out PyTorch.
 find_or_make_environment() {
   local checkout="$1" extra="$2" lock="$1/requirements.lock"
   local venv="$checkout/.venv" check="$checkout/scripts/is_ready.py"
@@ -11,23 +12,21 @@ find_or_make_environment() {
   local lock_of_active=""
   if [[ "$extra" == test ]]; then lock_of_active="$lock"; fi
   for python in python python3; do
-    if "$python" "$check" "$extra" "$lock_of_active" 2>/dev/null; then return; fi
+    if PYTHONPATH="$checkout" "$python" "$check" "$extra" "$lock_of_active" 2>/dev/null; then return; fi
   done
 
   python="$venv/bin/python"
   # vLLM is compiled against one release of PyTorch, so the lock's would break it.
-  if [[ "$extra" == vllm ]] || compgen -G "$venv/lib/*/site-packages/vllm-*" >/dev/null; then
+  if [[ "$extra" == *vllm* ]] || compgen -G "$venv/lib/*/site-packages/vllm-*" >/dev/null; then
     lock=""
     if [[ "$extra" == test ]]; then
       echo "$venv holds vLLM, so its versions are not the locked ones. Delete it to test those." >&2
     fi
   fi
-  if "$python" "$check" "$extra" "$lock" 2>/dev/null; then return; fi
+  if PYTHONPATH="$checkout" "$python" "$check" "$extra" "$lock" 2>/dev/null; then return; fi
 
   "$python" -m pip --version >/dev/null 2>&1 || make_venv "$venv"
-  echo "Installing medgauge${extra:+[$extra]} into $venv. With PyTorch this takes a few minutes." >&2
-  "$python" -m pip install --quiet ${lock:+--constraint "$lock"} \
-    --editable "$checkout${extra:+[$extra]}" >&2 || {
+  install_packages "$checkout" "$extra" "$lock" >&2 || {
     echo "The install failed; pip's reason is above. Run this again once it is fixed." >&2
     if [[ -n "$lock" && "$extra" != test ]]; then
       echo "To use other versions than the locked ones, activate an environment that has them:" >&2
@@ -35,6 +34,20 @@ find_or_make_environment() {
     fi
     exit 2
   }
+}
+
+install_packages() {
+  local checkout="$1" extra="$2" lock="$3" installer=("$python" -m pip install)
+  if [[ "$extra" != light* ]]; then
+    echo "Installing medgauge${extra:+[$extra]} into $checkout/.venv. With PyTorch this takes a few minutes."
+    "${installer[@]}" --quiet ${lock:+--constraint "$lock"} --editable "$checkout${extra:+[$extra]}"
+    return
+  fi
+  # uv reads none of pip's settings, such as a mirror, so it is used only where the user has it.
+  if command -v uv >/dev/null; then installer=(uv pip install --python "$python"); fi
+  echo "Installing what this command needs into $checkout/.venv. PyTorch is added when a run needs it."
+  "$python" "$checkout/scripts/wanted.py" "$extra" >"$checkout/.venv/wanted.txt" &&
+    "${installer[@]}" --quiet ${lock:+--constraint "$lock"} --requirement "$checkout/.venv/wanted.txt"
 }
 
 make_venv() {

@@ -1,10 +1,9 @@
-"""is_ready.py EXTRA LOCK, either of which may be blank.
+"""is_ready.py EXTRAS LOCK, either of which may be blank.
 
 Exits with 0 if this Python has medgauge's requirements and the extra's, at the lock's versions.
 """
 
 import sys
-import tomllib
 from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
@@ -12,7 +11,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-CHECKOUT = Path(__file__).parents[1]
+from scripts.wanted import wanted
 
 
 def read_requirements(path: Path) -> list[Requirement]:
@@ -21,19 +20,17 @@ def read_requirements(path: Path) -> list[Requirement]:
 
 
 def declared(extra: str) -> list[Requirement]:
-    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    optional = project["optional-dependencies"].get(extra, [])
-    return [*read_requirements(CHECKOUT / "requirements.txt"), *map(Requirement, optional)]
+    return list(map(Requirement, wanted(extra)))
 
 
 def applicable(needs: Iterable[Requirement], extra: str = "") -> list[Requirement]:
     return [need for need in needs if not need.marker or need.marker.evaluate({"extra": extra})]
 
 
-def all_needed(wanted: list[Requirement]) -> set[str]:
+def all_needed(needs: list[Requirement]) -> set[str]:
     """The names of the wanted packages, and of all that they depend on."""
     seen: set[tuple[str, str]] = set()
-    pending = list(wanted)
+    pending = list(needs)
     while pending:
         need = pending.pop()
         name = canonicalize_name(need.name)
@@ -45,16 +42,15 @@ def all_needed(wanted: list[Requirement]) -> set[str]:
 
 
 def is_ready(extra: str, lock: str) -> bool:
-    wanted = applicable(declared(extra))
+    needs = applicable(declared(extra))
     try:
         if lock:
             # pip updates only what is needed, so another extra's packages must not count.
-            needed = all_needed(wanted)
+            needed = all_needed(needs)
             pins = applicable(read_requirements(Path(lock)))
-            wanted += [pin for pin in pins if canonicalize_name(pin.name) in needed]
+            needs += [pin for pin in pins if canonicalize_name(pin.name) in needed]
         return all(
-            need.specifier.contains(metadata.version(need.name), prereleases=True)
-            for need in wanted
+            need.specifier.contains(metadata.version(need.name), prereleases=True) for need in needs
         )
     except metadata.PackageNotFoundError:
         return False

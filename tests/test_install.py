@@ -95,7 +95,7 @@ def eval_sh(tmp_path):
         other.symlink_to(python)
 
     def call(*arguments, **variables):
-        path = f"{python.parent}:{os.environ['PATH']}"
+        path = f"{python.parent}:/usr/bin:/bin"
         run(copy / "eval.sh", *arguments, env={"PATH": path, **variables})
         return (tmp_path / "calls").read_text().replace(f"{copy}", "").splitlines()
 
@@ -128,9 +128,36 @@ def test_eval_sh_installs_vllm_when_it_is_asked_for(eval_sh, flags, variables):
 def test_eval_sh_keeps_the_lock_away_from_an_installed_vllm(eval_sh, tmp_path):
     python = tmp_path / "bin/python"
     python.write_text(python.read_text().replace("exit 0", "exit 1"))  # It is never ready.
-    assert "install --quiet --constraint /requirements.lock --editable" in eval_sh("list")[-2]
+    assert "--constraint /requirements.lock --editable" in eval_sh(MEDGAUGE_NEEDS=",local")[-2]
     (tmp_path / "checkout/.venv/lib/python3.11/site-packages/vllm-1.dist-info").mkdir(parents=True)
-    assert "install --quiet --editable" in eval_sh("list")[-2]
+    assert "install --quiet --editable" in eval_sh(MEDGAUGE_NEEDS=",local")[-2]
+
+
+def test_eval_sh_first_installs_no_pytorch(eval_sh, tmp_path):
+    python = tmp_path / "bin/python"
+    python.write_text(python.read_text().replace("exit 0", "exit 1"))
+    *_, listing, install, _ = eval_sh("list", MEDGAUGE_NEEDS=",mlflow")
+    assert "wanted.py light,mlflow" in listing
+    assert "--requirement /.venv/wanted.txt" in install
+    names = {need.name for need in declared("light,mlflow")}
+    assert ({"openai", "mlflow-skinny"} <= names, {"torch", "peft"} & names) == (True, set())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("needs", "again"), [(",mlflow", True), (",local", False)])
+def test_a_run_that_needs_pytorch_starts_eval_sh_again_once(tmp_path, needs, again):
+    (script := tmp_path / "eval.sh").write_text('echo "again with $MEDGAUGE_NEEDS: $*"')
+    (tmp_path / "config.json").write_text('{"model_type": "llama"}')
+    without_torch = "import sys; sys.modules['torch'] = None; from medgauge import cli; cli.main()"
+    done = subprocess.run(
+        [sys.executable, "-c", without_torch, *DEMO_JOB, "--model_path", tmp_path],
+        env=os.environ | {"MEDGAUGE_EVAL_SH": str(script), "MEDGAUGE_NEEDS": needs},
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
+    )
+    assert done.stdout.startswith("again with ,mlflow,local: --eval_datasets") == again
+    assert ("needs the package torch. Install it with" in done.stderr) != again
 
 
 @pytest.mark.parametrize("extra", ["test", "cluster", "open_clip", "datasets", "mlflow", "wandb"])

@@ -53,6 +53,13 @@ class Unreachable(TransientError):
     """No connection could be made."""
 
 
+class MissingPackage(SettingsError):
+    def __init__(self, message: str, extra: str = "") -> None:
+        super().__init__(message)
+        self.extra = extra
+        """The extra that brings it, or `local` for PyTorch and its like."""
+
+
 class RunStopped(MedgaugeError):
     """No further call can succeed: a wrong key, an exhausted quota, a full disk."""
 

@@ -15,7 +15,8 @@ from medgauge.config.study import Values, name_of, read_study
 from medgauge.models.base import ModelFunction
 from medgauge.results.layout import METRICS
 from medgauge.running.evaluation import Finished
-from medgauge.utils.errors import MedgaugeError, RunStopped
+from medgauge.utils.errors import MedgaugeError, MissingPackage, RunStopped
+from medgauge.utils.extras import can_be_added
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +52,8 @@ def run_study(models: Sequence[Values]) -> Study:
         try:
             finished = evaluate.run_and_show(settings, cast(ModelFunction, values.get("model")))
         except Exception as error:  # One model's failure does not cost the user the others.
+            if isinstance(error, MissingPackage) and can_be_added(error.extra):
+                raise
             log.error(
                 "%s did not run: %s", name, error, exc_info=not isinstance(error, MedgaugeError)
             )

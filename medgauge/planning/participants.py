@@ -19,7 +19,7 @@ from medgauge.models.custom.file import FileModel, family_for, find_file
 from medgauge.models.families import Family
 from medgauge.planning import default_judge
 from medgauge.utils.errors import SettingsError
-from medgauge.utils.extras import require_extra
+from medgauge.utils.extras import require_extra, require_local
 from medgauge.utils.types import JsonValue
 from medgauge.utils.types.records import JUDGE
 
@@ -128,6 +128,7 @@ def _placed(
     if os.name != "posix":
         raise SettingsError(f"{flag} needs Linux or macOS. Use --num_chunks.")
     require_extra("distributed", "cluster", flag)
+    require_local(flag)
     from medgauge.models.replicas.engine import Placement, Replicas
 
     where = Placement(settings.data_parallel_size, settings.scheduler, log.info)

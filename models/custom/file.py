@@ -13,6 +13,7 @@ from medgauge.models.families import Family, families
 from medgauge.models.local.fingerprints import fingerprint
 from medgauge.models.local.plain_text import plain_text_mark
 from medgauge.utils.errors import RunStopped, SettingsError
+from medgauge.utils.extras import LOCAL, can_be_added, require_local
 from medgauge.utils.io.hashing import digest, file_digest
 from medgauge.utils.io.plugins import plugins
 from medgauge.utils.io.python_files import explain, import_file
@@ -61,6 +62,8 @@ class FileModel(FunctionModel):
     """The file has `generate(request)`, or `load(model_path)` and `generate(request, loaded)`."""
 
     def __init__(self, spec: ModelSpec, file: Path) -> None:
+        if can_be_added(LOCAL):  # It may import PyTorch only once it is called.
+            require_local(str(file))
         source = file_digest(file)
         self.file, self.path = file, spec.path
         self.module = _imported(file)
