@@ -10,8 +10,9 @@ from pathlib import Path
 import yaml
 
 from medgauge.utils.errors import SettingsError
+from medgauge.utils.media.volumes.manner import Manner
 from medgauge.utils.names import did_you_mean, fold
-from medgauge.utils.types import CoordinateSpace, JsonValue
+from medgauge.utils.types import Capability, CoordinateSpace, JsonValue
 
 STANDARD = "Transformers"
 UPSTREAM_SERVER = Path(__file__).resolve().parent / "upstream_servers" / "server.py"
@@ -50,6 +51,8 @@ class Family:
     """Tokens that end a reply, besides the checkpoint's own."""
     processor_args: Mapping[str, JsonValue] = field(default_factory=dict)
     cpu_processor_args: Mapping[str, JsonValue] = field(default_factory=dict)
+    volumes: Manner = field(default_factory=Manner)
+    """How it takes volumes and video."""
     coordinates: CoordinateSpace = "pixels"
     prompts: Mapping[str, str] = field(default_factory=dict)
     """Templates that replace a benchmark's own, by name."""
@@ -58,6 +61,11 @@ class Family:
     def option_defaults(self) -> Mapping[str, JsonValue]:
         """Its values for the benchmark options that describe a model, where no flag sets them."""
         return {"coordinates": self.coordinates}
+
+    @property
+    def media(self) -> list[Capability]:
+        """What a local engine can give those of its checkpoints that see."""
+        return ["images", "video"] if self.volumes.fps else ["images"]
 
     def fits(self, model_type: str) -> bool:
         known = (*self.model_types, *self.also_fits)
@@ -79,6 +87,7 @@ def families() -> list[Family]:
     for record in records.values():
         for key in record.keys() & {"template", "original_template"}:
             record[key] = _jinja(**record[key])
+        record["volumes"] = Manner(**record.get("volumes", {}))
     return [Family(name, **record) for name, record in records.items()]
 
 
@@ -110,6 +119,7 @@ def family_behind_api(api: Family, model_id: str) -> Family:
         one_turn=told.one_turn,
         system_turn=told.system_turn,
         images_first=told.images_first,
+        volumes=told.volumes,
         coordinates=told.coordinates,
         prompts=told.prompts,
     )

@@ -32,6 +32,8 @@ SmolVLM:
   checkpoint: HuggingFaceTB/SmolVLM-256M-Instruct
   # Splitting makes 17 tiles of one image, and a CPU run 17 times slower.
   cpu_processor_args: {do_image_splitting: false}
+  # More would not fit its context.
+  volumes: &short_context {slices: 4}
   tested: real weights
 
 BiomedCLIP:
@@ -156,6 +158,7 @@ Qwen2-VL:
   model_types: [qwen2_vl]
   called: qwen2vl
   checkpoint: Qwen/Qwen2-VL-7B-Instruct
+  volumes: &qwen_video {spacing: ends, fps: 2}
   coordinates: thousand
   prompts: &in_thousandths
     grounding: |-
@@ -170,6 +173,7 @@ Qwen2.5-VL:
   model_types: [qwen2_5_vl]
   called: qwen2[.p]?5vl|lingshu(7|32)b
   checkpoint: Qwen/Qwen2.5-VL-7B-Instruct
+  volumes: *qwen_video
   coordinates: resized
   prompts:
     # It counts the pixels of the image as resized, so the original size would mislead it.
@@ -184,6 +188,7 @@ Qwen3-VL:
   model_types: [qwen3_vl, qwen3_vl_moe]
   called: qwen3vl
   checkpoint: Qwen/Qwen3-VL-8B-Instruct
+  volumes: *qwen_video
   coordinates: thousand
   prompts: *in_thousandths
   tested: tiny weights
@@ -194,6 +199,7 @@ Qwen3.5:
   # Without its dashes, the text model Qwen3-8B must not pass for Qwen3.8.
   called: qwen3([.p][5-9]|[56])
   checkpoint: Qwen/Qwen3.5-9B
+  volumes: *qwen_video
   coordinates: thousand
   prompts: *in_thousandths
   tested: tiny weights
@@ -212,6 +218,8 @@ InternVL:
   model_types: [internvl, internvl_chat]
   called: internvl
   checkpoint: OpenGVLab/InternVL3-8B-hf
+  # One tile for each slice.
+  volumes: {slices: 8, side: 448}
   original_template:
     <<: *chatml
     image: "<IMG_CONTEXT>\n"
@@ -228,6 +236,8 @@ MedGemma:
   # Gemini's API serves Gemma too, which does not point as Gemini does.
   called: gemma
   checkpoint: google/medgemma-4b-it
+  # As MedGemma 1.5 was trained to read a CT.
+  volumes: {slices: 85, spacing: last, label_after: "SLICE {}", windows: "wide,mediastinum,brain"}
   stop: [<end_of_turn>]
   tested: tiny weights
 
@@ -287,12 +297,14 @@ LLava:
   engines: [transformers, vllm]
   model_types: [llava, llava_next, llava_onevision]
   checkpoint: llava-hf/llava-v1.6-mistral-7b-hf
+  volumes: *short_context
   tested: tiny weights
 
 Janus:
   engines: [transformers]
   model_types: [janus]
   checkpoint: deepseek-community/Janus-Pro-7B
+  volumes: *short_context
   tested: tiny weights
 
 Janus-original:

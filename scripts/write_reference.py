@@ -236,6 +236,7 @@ def _braced(fields: Iterable[str]) -> str:
 
 def families_page() -> Iterator[str]:
     headers = ["Family", "Also called", "Engines", "Usual checkpoint", "Coordinates", "Limits"]
+    headers.append("Volumes and video")
     ordered = sorted(families(), key=lambda family: family.name.casefold())
     yield table([*headers, "Tested with"], map(_family_row, ordered))
 
@@ -254,8 +255,20 @@ def _family_row(family: Family) -> list[str]:
         family.checkpoint or "",
         family.coordinates + ", with its own prompt" * bool(family.prompts),
         ", ".join(limit for limit, holds in limits.items() if holds),
+        _volumes(family),
         family.tested,
     ]
+
+
+def _volumes(family: Family) -> str:
+    manner = family.volumes
+    count = min(manner.slices, family.max_images or manner.slices)
+    facts = {
+        f"{count} slice{'s' * (count != 1)}": count,
+        f"video at {manner.fps} frames a second": manner.fps,
+        f"CT windows {codes(manner.windows.split(','))}": manner.windows,
+    }
+    return ", ".join(fact for fact, holds in facts.items() if holds)
 
 
 # metrics.md

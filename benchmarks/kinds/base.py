@@ -100,6 +100,8 @@ class Benchmark(ABC):
     """What the tested model must be able to do. Images go without saying."""
     model_roles: Mapping[str, Collection[Capability]] | Collection[str] = ()
     """The further models that `Chat.role` gives, with what each must be able to do, if anything."""
+    whole_volumes: bool = False
+    """Whether a volume or video file gives the family's count of slices, not its middle one."""
     max_new_tokens: int = 512
     needs_judge: bool = False
     judge_temperature: float = 0.0

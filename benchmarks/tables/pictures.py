@@ -10,11 +10,13 @@ from typing import Any
 from medgauge.benchmarks.tables.cells import text_of, unpacked
 from medgauge.utils.errors import DataError
 from medgauge.utils.io.spool import Spool
-from medgauge.utils.media import Image, as_image, image_in
+from medgauge.utils.media import FileImage, Image, as_image, image_in
+from medgauge.utils.media.formats import dicom_files
 from medgauge.utils.tables.marked import Pictured
 
 IMAGE_FILE = re.compile(
-    r"\.(?:png|jpe?g|tiff?|bmp|gif|webp|dcm|nii|nii\.gz|mp4|avi|mov|mkv|webm)\s*$", re.IGNORECASE
+    r"\.(?:png|jpe?g|tiff?|bmp|gif|webp|dcm|nii|nii\.gz|npy|mp4|avi|mov|mkv|webm)\s*$",
+    re.IGNORECASE,
 )
 # How JPEG, PNG, GIF, WebP, TIFF and BMP files start in base64. A path may have no full stop either.
 ENCODED = re.compile(
@@ -41,6 +43,15 @@ def is_picture(cell: object) -> bool:
         start = cell[:1100].lstrip("['\"")
         return bool(IMAGE_FILE.search(cell[-20:].rstrip("]'\"")) or ENCODED.match(start))
     return isinstance(cell, bytes | Image) or (isinstance(cell, dict) and "bytes" in cell)
+
+
+def names_a_series(cell: object, folder: Path) -> bool:
+    """A folder's name has no suffix to tell it by."""
+    try:
+        image = image_in(folder, cell) if type(cell) is str else None
+        return isinstance(image, FileImage) and any(dicom_files(image.path))
+    except (DataError, OSError):
+        return False
 
 
 def spooled(cell: Any, spool: Spool) -> Any:

@@ -15,6 +15,7 @@ from medgauge.benchmarks.tables.items import Item
 from medgauge.benchmarks.tables.layouts import image_folder, share_images, unnested
 from medgauge.benchmarks.tables.pictures import spooled
 from medgauge.benchmarks.tables.survey import Survey
+from medgauge.benchmarks.tables.unused import check_series
 from medgauge.utils.errors import DataError
 from medgauge.utils.io.spool import Spool
 from medgauge.utils.tables import read_rows
@@ -77,6 +78,7 @@ class TableFile(OwnFile):
             raise DataError(f"{file} has no rows. It needs a header, and a row per question.")
         columns = Columns(file, rows, wanted)
         self._images = self.home
+        check_series(columns, rows, self.home)
         if columns.is_vlmevalkit:
             share_images(rows, columns)
             self._images = image_folder(self.path, rows, columns)

@@ -5,10 +5,12 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Collection, Sequence
+from pathlib import Path
 
 from medgauge.benchmarks.tables.cells import is_blank, plain_text, texts_in, unpacked
 from medgauge.benchmarks.tables.columns import LIKE_IMAGE, Columns
 from medgauge.benchmarks.tables.items import Item, ItemReader
+from medgauge.benchmarks.tables.pictures import names_a_series
 from medgauge.utils.errors import DataError
 from medgauge.utils.tables.excel import BESIDE
 from medgauge.utils.tables.marked import Pictured
@@ -16,6 +18,8 @@ from medgauge.utils.types.rows import Row
 from medgauge.utils.types.shareable import Shareable
 
 log = logging.getLogger(__name__)
+
+SEARCHED_ROWS = 20
 
 Read = Sequence[tuple[Row, Item]]
 Answered = Sequence[tuple[Row, str]]
@@ -214,6 +218,21 @@ def mention_gaps(columns: Columns, rows: Sequence[Row]) -> None:
                 "%s: %r is blank in %d of %d rows. A cell that was merged keeps its value only in "
                 "its first row once it is saved as CSV.",
                 *(file, columns.header(key), blank, len(rows)),
+            )
+
+
+def check_series(columns: Columns, rows: Sequence[Row], folder: Path) -> None:
+    """A column of DICOM folders that is not sent would leave the model to answer blind."""
+    if columns.image_keys or "image" in columns.mapped:
+        return
+    for key in columns.others:
+        cells = (columns.value(row, key) for row in rows[:SEARCHED_ROWS])
+        if any(names_a_series(cell, folder) for cell in cells):
+            header = columns.header(key)
+            raise DataError(
+                f"{columns.file}: DICOM series seem to be in {header!r}, which the model would "
+                f"not get. Use them with {columns.flag({'image': header})} or, if they are not "
+                f"meant for it, say so with {columns.flag({'image': ''})}"
             )
 
 

@@ -9,6 +9,7 @@ from functools import partial
 from medgauge.calls.asking import Asking, Turns
 from medgauge.calls.caller import Caller, NotSaved
 from medgauge.calls.images import within_pixels
+from medgauge.calls.volumes import unfolded
 from medgauge.models.local.plain_text import as_plain_text
 from medgauge.utils.errors import CallFailed, ImageError, RunStopped, SettingsError
 from medgauge.utils.io.hashing import digest
@@ -197,6 +198,8 @@ class RoleChat:
         caller = item.callers[self.name]
         if item.opening and self.name == MODEL:
             messages = _one_system_turn((*item.opening, *messages))
+        able = caller.limiter.model.capabilities
+        messages = tuple([unfolded(message, able) for message in messages])
         request = Request(
             _with_system(messages, caller.system_prompt),
             item.sampling[self.name],

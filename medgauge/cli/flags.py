@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import types
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -46,6 +47,8 @@ class Parser(argparse.ArgumentParser):
             allow_abbrev=False,
         )
         self._takes_options = False
+        # As from Python 3.14, so that a value such as -600:1500 is not taken for a flag.
+        self._negative_number_matcher = re.compile(r"-\.?\d")
 
     def add_settings(self) -> None:
         """Values stay text here, so that flags and the YAML file pass the same checks."""

@@ -11,6 +11,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
 
+from medgauge.utils.media.limits import MAX_IMAGES
+from medgauge.utils.media.volumes.windows import windows_named
 from medgauge.utils.types import Json
 from medgauge.utils.types.records import JUDGE
 from medgauge.utils.types.values import (
@@ -56,6 +58,11 @@ def _context_length(value: int) -> int:
     if value < 1 and value != -1:
         raise ValueError("should be at least 1, or -1")
     return value
+
+
+def _windows(names: tuple[str, ...]) -> tuple[str, ...]:
+    windows_named(names)
+    return names
 
 
 ContextLength = Annotated[int, AfterValidator(_context_length)]
@@ -167,6 +174,14 @@ class Asking(_Group):
     max_image_num: Count | None = None
     """Send only the first N images of an item. The result counts the rows that were cut. Default:
     all images, up to the limit of the model's family."""
+    slices: Annotated[int, Field(ge=1, le=MAX_IMAGES)] | None = None
+    """How many evenly spaced slices or frames of each volume or video the model gets. Default: the
+    middle one of a single file, and the family's count for a DICOM folder and in the volume and
+    video benchmarks."""
+    windows: Annotated[Names, AfterValidator(_windows)] = ()
+    """The CT window, as centre:width or by a name such as lung, mediastinum, bone or brain. Two or
+    three become the colour channels. Default: the family's, else the file's own, which none
+    also selects."""
     prompts: Path | None = None
     """A YAML file of prompt templates that replace those of the benchmarks and the judge. Default:
     the built-in prompts."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from medgauge.benchmarks import demo
 from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.planning.ids import name_by_content
-from medgauge.results.types import DataInfo
+from medgauge.results.types import DataInfo, VolumesInfo
 from medgauge.utils.errors import (
     SHOWN_PROBLEMS,
     DataError,
@@ -50,6 +50,7 @@ class Dataset:
     """What the readers had to assume about the files."""
     examples: Mapping[str, Sequence[Sample]] = field(default_factory=dict)
     """The worked examples for each value of the benchmark's `example_tag`, or all under ""."""
+    volumes: VolumesInfo | None = None
 
     def examples_for(self, sample: Sample) -> Sequence[Sample]:
         own = sample.tags.get(self.benchmark.example_tag, "")

@@ -19,10 +19,11 @@ from medgauge.planning.privacy import check_privacy, restrict
 from medgauge.planning.responses import read_responses, require_one_turn
 from medgauge.planning.sampling import sampling_of
 from medgauge.planning.stress import check_stresses, chosen_stresses
+from medgauge.planning.volumes import show_volumes
 from medgauge.results.identity import model_key
 from medgauge.results.restriction import UNRESTRICTED, Restriction
 from medgauge.utils.errors import SettingsError
-from medgauge.utils.media import MAX_IMAGES
+from medgauge.utils.media import MAX_IMAGES, Image
 from medgauge.utils.names import did_you_mean
 from medgauge.utils.types import Capability, Sampling
 from medgauge.utils.types.records import JUDGE, MODEL
@@ -103,6 +104,8 @@ def make_plan(settings: Settings, function: ModelFunction | None, scratch: Path)
     for steps in unavailable:
         log.warning("Left out, since its data cannot be had. The others will run.\n%s", steps)
     check_stresses(stresses, datasets, all_loaded=not unavailable)
+    if answered is None:
+        show_volumes(datasets, settings, family, tested.model)
 
     everyone = {MODEL: tested, **_other_roles(settings, datasets, family)}
     plan = Plan(settings, datasets, everyone, Path(settings.output_path), unavailable)
@@ -132,7 +135,7 @@ def plan_export(settings: Settings, scratch: Path) -> Plan:
     tested, family = participants.given_replies(settings, {}, "export")
     benchmarks = make_benchmarks(choices_of(settings, known), settings, family, known)
     for benchmark in benchmarks:
-        if needs := " and ".join(benchmark.model_needs):
+        if needs := " and ".join(_beyond_images(benchmark.model_needs)):
             raise SettingsError(
                 f"{benchmark.name} would need {needs}, which a written response cannot give. "
                 "Export it without --scoring, --suite and --confidence logprobs."
@@ -140,6 +143,7 @@ def plan_export(settings: Settings, scratch: Path) -> Plan:
     datasets, unavailable = load_all(benchmarks, settings, scratch, demo_instead=False)
     for dataset in datasets:
         require_one_turn(dataset)
+    show_volumes(datasets, settings, family, tested.model)
     output = folders_named(settings.output_path, short_name(settings, family.name))[0]
     own = bool(settings.fewshot_from)
     restriction = restrict(benchmarks, [output], flag=settings.restricted, own_examples=own)
@@ -208,7 +212,7 @@ def _check_examples(model: Model, family: Family, dataset: Dataset) -> None:
         raise SettingsError(f"{family.name} reads no prompt, so leave out --num_fewshot.")
     shown = dataset.benchmark.options.max_images
     images = max(
-        sum(len(each.images[:shown]) for each in (sample, *dataset.examples_for(sample)))
+        sum(_pictures(each.images[:shown]) for each in (sample, *dataset.examples_for(sample)))
         for sample in dataset.samples
     )
     most = (family.max_images or MAX_IMAGES) if "images" in model.capabilities else 0
@@ -217,6 +221,15 @@ def _check_examples(model: Model, family: Family, dataset: Dataset) -> None:
             f"With its examples, an item of {dataset.name} has {images} images, and the model "
             f"takes {most}. Lower --num_fewshot, or give examples without images."
         )
+
+
+def _pictures(images: Sequence[Image]) -> int:
+    return sum(len(frames.pictures) if (frames := image.unfolded()) else 1 for image in images)
+
+
+def _beyond_images(needs: Collection[Capability]) -> list[Capability]:
+    """Any model that sees can be given a volume or a video as numbered images."""
+    return [need for need in needs if need not in ("volumes", "video")]
 
 
 def _check_fit(plan: Plan, dataset: Dataset) -> None:
@@ -233,7 +246,8 @@ def _check_fit(plan: Plan, dataset: Dataset) -> None:
         needs |= benchmark.model_roles
     for role, needed in needs.items():
         model = roles[role].model
-        if lacking := sorted(set(needed).difference(model.capabilities)):
+        wanted = _beyond_images(needed) if "images" in model.capabilities else needed
+        if lacking := sorted(set(wanted).difference(model.capabilities)):
             raise SettingsError(
                 f"{dataset.name} needs {' and '.join(lacking)} of the {role}, which the "
                 f"{model.identity['engine']} engine does not offer for {model.identity['model']}. "

@@ -6,13 +6,13 @@ from abc import abstractmethod
 from typing import TYPE_CHECKING
 
 from medgauge.utils.io.hashing import digest
-from medgauge.utils.media import Image
+from medgauge.utils.media import Altered, Image
 
 if TYPE_CHECKING:
     import PIL.Image
 
 
-class Degraded(Image):
+class Degraded(Altered):
     kind: str
     strength: float
 
@@ -26,9 +26,6 @@ class Degraded(Image):
 
     def digest(self) -> str:
         return digest([self.original.digest(), self.kind, self.strength, self.seed])
-
-    def exists(self) -> bool:
-        return self.original.exists()
 
     def size(self) -> tuple[int, int]:
         return self.original.size()

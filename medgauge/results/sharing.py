@@ -25,7 +25,7 @@ OF_STRESS = (
 )
 OF_RUN = (
     *("format", "name", "finished", "seconds", "items", "sampling", "users_prompts"),
-    *("packages", "imported_from"),
+    *("packages", "imported_from", "volumes"),
 )
 OF_DATA = ("revision", "split", "rows", "sha256")
 OF_BENCHMARK = ("name", "version", "licence", "citation", "variant", "reasoning", "max_images")

@@ -84,6 +84,29 @@ class FewshotInfo(TypedDict):
     sha256: str
 
 
+class VolumesInfo(TypedDict):
+    """How volumes and videos were shown."""
+
+    slices: int
+    """The most that one of them gave."""
+    fewest_slices: int
+    spacing: str
+    windows: Sequence[str]
+    """Each as centre:width."""
+    video_part: bool
+    """Whether videos went as such, and not as numbered images."""
+
+
+def volumes_phrase(info: VolumesInfo | None) -> str:
+    if info is None:
+        return "one slice or frame of each volume or video"
+    count = " to ".join(map(str, dict.fromkeys([info["fewest_slices"], info["slices"]])))
+    spaced = " evenly spaced" * (info["slices"] > 1)
+    phrase = f"{count}{spaced} slice(s) or frame(s) of each volume or video"
+    windows = f", with CT in the window(s) {' '.join(info['windows'])}" * bool(info["windows"])
+    return phrase + ", with videos as a video part" * info["video_part"] + windows
+
+
 class Setup(TypedDict):
     """All that shaped a result. A run with another set-up moves the result aside."""
 
@@ -97,6 +120,7 @@ class Setup(TypedDict):
     system_prompt: str | None
     prompts: Mapping[str, str]
     fewshot: NotRequired[FewshotInfo]
+    volumes: NotRequired[VolumesInfo]
 
 
 class KindInfo(TypedDict):

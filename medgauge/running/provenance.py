@@ -1,7 +1,7 @@
 """run.json: how a result came about, with no secret in it."""
 
 import platform
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -24,7 +24,9 @@ from medgauge.planning.participants import Participant
 from medgauge.planning.plan import Plan
 from medgauge.planning.sampling import sizes_its_images
 from medgauge.results.types import FORMAT, BenchmarkInfo, KindInfo, RunInfo, Setup
+from medgauge.utils.errors import ImageError
 from medgauge.utils.io.hashing import digest
+from medgauge.utils.media import Image
 from medgauge.utils.types import JsonValue
 from medgauge.utils.types.records import JUDGE, MODEL
 
@@ -80,7 +82,7 @@ def _fingerprint(setup: Setup, benchmark: Benchmark) -> str:
 def _setup(plan: Plan, dataset: Dataset) -> Setup:
     benchmark, samples, sampling = dataset.benchmark, dataset.samples, plan.sampling(dataset)
     items = [[sample.id, sample.content_hash()] for sample in samples]
-    images = [image.digest() for sample in samples for image in sample.images if image.exists()]
+    images = list(_digests(image for sample in samples for image in sample.images))
     tested = plan.participants[MODEL]
     others: dict[str, Identity] = {}
     for role, each in plan.roles_in(dataset).items():
@@ -119,9 +121,19 @@ def _setup(plan: Plan, dataset: Dataset) -> Setup:
             "ids": [example.id for example in examples],
             "sha256": digest(shown),
         }
+    if dataset.volumes:
+        setup["volumes"] = dataset.volumes
     if tested.model.answers_by_id:
         setup["sampling"] = {}  # These settings did not make the replies.
     return setup
+
+
+def _digests(images: Iterable[Image]) -> Iterator[str]:
+    """Under --responses nothing has checked them, and they need not be there or be sound."""
+    for image in images:
+        if image.exists():
+            with suppress(ImageError):
+                yield image.digest()
 
 
 def _identity(who: Participant, max_pixels: int | None) -> Identity:

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from medgauge.models.families import Family
+from medgauge.models.local import videos
 from medgauge.models.local.chats import shape, texts_and_images
 from medgauge.models.local.continuations import Split, Tokens, apart, shared_length, split
 from medgauge.models.local.replies import Step, cut_at_stop, spelled
@@ -47,6 +48,7 @@ class Choices:
     endings: list[Tokens]
     prompt: Prompt
     images: Sequence[Image]
+    has_video: bool = False
 
     @property
     def tokens(self) -> list[int]:
@@ -65,6 +67,7 @@ class Codec:
         # An encoder may count its positions from the first column.
         tokenizer.padding_side = "right" if has_encoder else "left"
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+        self.max_pixels = processor_args.get("max_pixels")
         self.processor_args = self._with_pixel_limit(dict(processor_args))
         self.template_args = family.template_args
         self.family = self._within_template(family)
@@ -96,7 +99,7 @@ class Codec:
             if getattr(value, "shape", ())[:2] == shape:
                 inputs[name] = value[:, :length]
         prompt = Prompt(length, tuple(notes), tuple(self._image_sizes(inputs)), "")
-        return Choices(inputs, parted.endings, prompt, request.images)
+        return Choices(inputs, parted.endings, prompt, request.images, bool(request.videos))
 
     def encode_images(self, images: Sequence[Image]) -> Any:
         request = Request((user(*images, "."),), Sampling(1))
@@ -115,7 +118,7 @@ class Codec:
     def text_of(self, request: Request) -> str:
         """The prompt of a shaped request, with one mark for each image."""
         chat = []
-        for message in request.messages:
+        for message in videos.with_marks(request).messages:
             parts = [p if isinstance(p, str) else IMAGE for p in texts_and_images(message)]
             chat.append(self._chat_turn(message.role, *parts))
         return self._render(chat, add_generation_prompt=True)
@@ -145,6 +148,8 @@ class Codec:
         return cut_at_stop(replace(reply, logprobs=tuple(logprobs)), request.stop)
 
     def _inputs(self, requests: Sequence[Request]) -> Any:
+        if any(request.videos for request in requests):
+            return self._tensors([self.text_of(request) for request in requests], requests)
         padding: Json = {"padding": True}
         if self.takes_images:
             padding = {"processor_kwargs": padding | self.processor_args}
@@ -173,7 +178,17 @@ class Codec:
             return_tensors="pt",
             **({"add_special_tokens": False} if self._has_start(texts[0]) else {}),
             **self.processor_args,
+            **self._videos(requests),
         )
+
+    def _videos(self, requests: Sequence[Request]) -> Json:
+        given = [video for request in requests for video in request.videos]
+        if not given:
+            return {}
+        read = (videos.decoded(video, self.processor, self.max_pixels) for video in given)
+        pixels, metadata = map(list, zip(*read, strict=True))
+        settings = {"do_sample_frames": False, "do_resize": False, "video_metadata": metadata}
+        return {"videos": pixels, "videos_kwargs": settings}
 
     def _has_start(self, text: str) -> bool:
         return bool(self.tokenizer.bos_token) and text.startswith(self.tokenizer.bos_token)

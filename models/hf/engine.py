@@ -25,7 +25,7 @@ from medgauge.models.local.generation import end_ids, ignored_settings, saved_se
 from medgauge.models.local.replies import has_stopped, too_long
 from medgauge.utils.errors import CallFailed, ImageError
 from medgauge.utils.media import Image
-from medgauge.utils.types import Capability, Finish, JsonValue, Reply
+from medgauge.utils.types import Finish, JsonValue, Reply
 
 if TYPE_CHECKING:
     from medgauge.models.hf.decoding import RowFinisher, RowSampler
@@ -54,7 +54,7 @@ class TransformersModel(BatchedModel):
         check_limits(checkpoint, options)
         self.loader = Loader(checkpoint, options)
         self.takes_images = checkpoint.takes_images
-        seeing: list[Capability] = ["images"] if self.takes_images else []
+        seeing = family.media if self.takes_images else []
         self.capabilities = [*seeing, "logprobs", "loglikelihoods"]
         on_cpu = self.loader.device == "cpu"
         self.processor_args = {
@@ -185,7 +185,7 @@ class TransformersModel(BatchedModel):
         except (MemoryError, RuntimeError) as error:
             if not _out_of_memory(error):
                 raise
-            problem = "out of memory, even alone. Lower --max_pixels or --max_image_num"
+            problem = "out of memory, even alone. Lower --max_pixels, --slices or --max_image_num"
             crowded = bool(self.running.rows)
         # Outside the handler, the traceback no longer holds the batch's tensors.
         while crowded and self._step():

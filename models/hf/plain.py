@@ -9,6 +9,7 @@ from medgauge.models.hf.chat import Codec
 from medgauge.models.local.chats import texts_and_images
 from medgauge.models.local.checkpoints import Checkpoint
 from medgauge.models.local.continuations import Split, split
+from medgauge.models.local.videos import with_marks
 from medgauge.utils.errors import SettingsError
 from medgauge.utils.types import Json, Request
 
@@ -62,7 +63,7 @@ class PlainCodec(Codec):
     plain_text = True
 
     def text_of(self, request: Request) -> str:
-        parts = [part for message in request.messages for part in texts_and_images(message)]
+        parts = [part for turn in with_marks(request).messages for part in texts_and_images(turn)]
         return "".join(part if isinstance(part, str) else self._image_mark for part in parts)
 
     def tokens(self, text: str) -> list[int]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from medgauge.models.base import Model
+from medgauge.models.local.videos import tokens_a_pair
 from medgauge.utils.types import Reply, Request
 
 # Rough sizes, good enough for sorting requests and for keeping a batch within its budget.
@@ -25,6 +26,7 @@ class Call:
         self.future: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
         self.answered = False
         self.size = len(request.text) // CHARACTERS_A_TOKEN + TOKENS_AN_IMAGE * len(request.images)
+        self.size += sum(tokens_a_pair(video) * len(video.frames) // 2 for video in request.videos)
 
     def answer(self, result: Reply | Exception) -> None:
         if not self.answered:

@@ -20,7 +20,7 @@ def as_plain_text(request: Request) -> Request:
         parts += message.parts
     space = _space_after(parts)
     continuations = tuple(t if t[:1].isspace() else space + t for t in request.continuations)
-    return replace(request, messages=(user(*_joined(parts)),), continuations=continuations)
+    return replace(request, messages=(user(*joined(parts)),), continuations=continuations)
 
 
 def plain_text_mark(model: Model) -> dict[str, bool]:
@@ -39,9 +39,10 @@ def _space_after(parts: Sequence[Part]) -> str:
     return "" if isinstance(last, str) and last[-1:].isspace() else " "
 
 
-def _joined(parts: Sequence[Part]) -> list[Part]:
-    joined: list[Part] = []
+def joined(parts: Sequence[Part]) -> list[Part]:
+    """With neighbouring texts as one."""
+    merged: list[Part] = []
     for is_text, group in groupby(parts, key=lambda part: isinstance(part, str)):
         run = list(group)
-        joined += ["".join(map(str, run))] if is_text else run
-    return joined
+        merged += ["".join(map(str, run))] if is_text else run
+    return merged

@@ -10,6 +10,7 @@ from typing import Any
 
 from medgauge.models.families import Family
 from medgauge.models.hf.chat import Codec, Prompt
+from medgauge.models.local import videos
 from medgauge.models.local.chats import texts_and_images
 from medgauge.models.local.continuations import Tokens
 from medgauge.models.local.replies import Step, has_stopped
@@ -27,6 +28,7 @@ class Asker:
     codec: Codec
     family: Family
     stop_ids: list[int]
+    max_pixels: int | None = None
 
     async def write(self, request: Request) -> Reply:
         from vllm.sampling_params import RequestOutputKind
@@ -69,7 +71,7 @@ class Asker:
         notes: list[str] = []
         parted = self.codec.parted(request, notes)
         prompt, endings = self.codec.tokens(parted.text), parted.endings
-        prompt, images = prompt[: parted.kept(prompt)], await _images(request)
+        prompt, images = prompt[: parted.kept(prompt)], await self._media(request)
         if max(map(len, endings)) == 1 and len(endings) <= MOST_NAMED_TOKENS:
             length, sums = await self._next_tokens(prompt, images, [each[0] for each in endings])
         else:
@@ -124,9 +126,9 @@ class Asker:
     async def _prompt(self, request: Request) -> Any:
         from vllm.renderers import ChatParams
 
-        if self.codec.plain_text:
+        if self.codec.plain_text or request.videos:  # Its chat takes a video only as a URL.
             tokens = self.codec.tokens(self.codec.text_of(request))
-            return await self._rendered(tokens, await _images(request))
+            return await self._rendered(tokens, await self._media(request))
         family = self.family
         template = ChatParams(
             chat_template=family.template,
@@ -137,6 +139,22 @@ class Asker:
         render = self.engine.renderer.render_chat_async
         _, (prompt,) = await render([chat], template, self._tokenising())
         return prompt
+
+    async def _media(self, request: Request) -> Json:
+        """As the fields of a prompt."""
+        has_any = request.images or request.videos
+        return await asyncio.to_thread(self._decoded, request) if has_any else {}
+
+    def _decoded(self, request: Request) -> Json:
+        images = {"image": [image.load() for image in request.images]} if request.images else {}
+        if not request.videos:
+            return {"multi_modal_data": images}
+        read = (videos.decoded(v, self.codec.processor, self.max_pixels) for v in request.videos)
+        unsampled = {"do_sample_frames": False}
+        clips = [(pixels, metadata | unsampled) for pixels, metadata in read]
+        # Qwen2.5-VL reads its rate here. The frames have their final size, and images have not.
+        settings = {**unsampled, "fps": request.videos[0].fps, "do_resize": bool(images)}
+        return {"multi_modal_data": {**images, "video": clips}, "mm_processor_kwargs": settings}
 
     async def _rendered(self, tokens: list[int], images: Json) -> Any:
         render = self.engine.renderer.render_cmpl_async
@@ -160,14 +178,6 @@ def _step(place: Any, token: int, count: int) -> Step:
     """vLLM lists the written token beside the likeliest ones."""
     ranked = sorted(place, key=lambda rival: -place[rival].logprob)[:count]
     return Step(place[token].logprob, {rival: place[rival].logprob for rival in ranked})
-
-
-async def _images(request: Request) -> Json:
-    """As the fields of a prompt."""
-    if not request.images:
-        return {}
-    decoded = await asyncio.to_thread(lambda: [image.load() for image in request.images])
-    return {"multi_modal_data": {"image": decoded}}
 
 
 def _chat(messages: Sequence[Message]) -> list[Json]:

@@ -27,7 +27,7 @@ from medgauge.models.vllm.arguments import (
 )
 from medgauge.models.vllm.asking import Asker
 from medgauge.utils.errors import CallFailed, RunStopped, SettingsError
-from medgauge.utils.types import Capability, Reply, Request
+from medgauge.utils.types import Reply, Request
 
 DEFAULT_ROWS = 256
 OVERLONG = re.compile(r"maximum model length|context length")
@@ -53,7 +53,7 @@ class VllmModel(Model):
 
     def __init__(self, spec: ModelSpec, family: Family) -> None:
         check_arguments(spec.options.engine_args)
-        self.family = family
+        self.family, self._max_pixels = family, spec.options.max_pixels
         self.checkpoint = checkpoint = find_checkpoint(spec.path or "")
         require_fit(family, checkpoint.model_type, checkpoint.path)
         if checkpoint.original_layout:
@@ -66,7 +66,7 @@ class VllmModel(Model):
                 f"{checkpoint.path} is an encoder-decoder model. Leave out --use_vllm."
             )
         self.takes_images = checkpoint.takes_images
-        seeing: list[Capability] = ["images"] if self.takes_images else []
+        seeing = family.media if self.takes_images else []
         self.capabilities = [*seeing, "logprobs", "loglikelihoods"]
         self.arguments = engine_arguments(self.checkpoint, family, spec.options)
         self.concurrency = spec.concurrency or 2 * self.arguments.get("max_num_seqs", DEFAULT_ROWS)
@@ -106,7 +106,7 @@ class VllmModel(Model):
 
         request, notes = self.codec.shaped(request)
         sizes = await asyncio.to_thread(self._sizes, request)
-        asker = Asker(engine, self.codec, self.family, self._stop_ids)
+        asker = Asker(engine, self.codec, self.family, self._stop_ids, self._max_pixels)
         try:
             reply = await (asker.score if request.continuations else asker.write)(request)
         except (EngineDeadError, EngineGenerateError) as error:

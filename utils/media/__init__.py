@@ -1,12 +1,13 @@
 """Lazy references to images, each of which becomes the picture that a viewer would show.
 
-The readers (raster, dicom, nifti, video, pdf) import heavy packages, and so are themselves imported
-only when a file of their format is opened.
+The readers (raster, dicom, nifti, video, pdf, npy, series) import heavy packages, and so are
+themselves imported only when a file of their format is opened.
 """
 
 from medgauge.utils.media.limits import MAX_IMAGES
 from medgauge.utils.media.paths import image_in
 from medgauge.utils.media.references import (
+    Altered,
     BytesImage,
     FileImage,
     Image,
@@ -19,6 +20,7 @@ from medgauge.utils.media.references import (
 
 __all__ = [
     "MAX_IMAGES",
+    "Altered",
     "BytesImage",
     "FileImage",
     "Image",

@@ -6,15 +6,14 @@ import struct
 import subprocess
 import sys
 import zlib
-from collections.abc import Iterator
-from typing import Any, BinaryIO
+from collections.abc import Iterator, Sequence
+from typing import BinaryIO
 
 import numpy as np
 import PIL.Image
 from pydicom import Dataset, FileDataset, dcmread, uid
 from pydicom.errors import BytesLengthException, InvalidDicomError
 from pydicom.filereader import read_dataset, read_preamble
-from pydicom.multival import MultiValue
 from pydicom.pixels.decoders.base import get_decoder
 from pydicom.pixels.processing import apply_color_lut
 from pydicom.pixels.utils import pixel_array
@@ -30,6 +29,8 @@ from medgauge.utils.media.display import (
 )
 from medgauge.utils.media.formats import Source, open_source
 from medgauge.utils.media.limits import MAX_INFLATED_BYTES, checked_index
+from medgauge.utils.media.volumes.headers import frame_count, group_of, layout_of, numbers
+from medgauge.utils.media.volumes.layout import Layout, Plane
 
 # pydicom parses an element when it is first used, and reports a missing one as AttributeError.
 DAMAGE = (
@@ -61,13 +62,39 @@ def load(source: Source, index: int | None) -> PIL.Image.Image:
         frame = _frame(header, index)
         shown_size = _size(header, frame)
         stored = _stored_values(file, header, frame)
-    if header.PhotometricInterpretation == "PALETTE COLOR":
-        parts = _palette(stored, header)
-    elif stored.ndim == 3:
-        parts = (levels(band, 0, 2**header.BitsStored - 1) for band in array_bands(stored))
-    else:
-        parts = _greys(stored, header, frame)
+    parts = _colours(stored, header) or _greys(stored, header, frame)
     return picture_of(parts, stored.shape, shown_size)
+
+
+def planes(source: Source, indexes: Sequence[int]) -> Iterator[Plane]:
+    with open_source(source) as file:
+        header = _read(file, pixels=False)
+        for frame in (_frame(header, index) for index in indexes):
+            shown_size, stored = _size(header, frame), _stored_values(file, header, frame)
+            if colours := _colours(stored, header):
+                yield Plane(shown_size, None, np.vstack(list(colours)))
+                continue
+            values = np.vstack([_unpadded(*part, header) for part in _parts(stored, header, frame)])
+            greys = _own_greys(stored, header, frame)
+            own = np.vstack(list(greys)) if greys else None
+            yield Plane(shown_size, values.astype(np.float32), own, _is_inverted(header))
+
+
+def layout(source: Source) -> Layout:
+    with open_source(source) as file:
+        return layout_of(_read(file, pixels=False))
+
+
+def picture_header(source: Source) -> Dataset | None:
+    """None for an index or a report."""
+    with open_source(source) as file:
+        header = _parsed(file, pixels=False)
+    if _has_picture(header):
+        return header
+    kind = header.file_meta.get("MediaStorageSOPClassUID") or header.get("SOPClassUID")
+    if not kind or "Image Storage" in uid.UID(kind).name:
+        raise ImageError("it is cut short, or is no DICOM file. Copy or download it again")
+    return None
 
 
 def _check_inflated_size(file: BinaryIO) -> None:
@@ -89,12 +116,20 @@ def _check_inflated_size(file: BinaryIO) -> None:
             )
 
 
-def _read(file: BinaryIO, *, pixels: bool) -> FileDataset:
+def _parsed(file: BinaryIO, *, pixels: bool) -> FileDataset:
     if not pixels:  # The header is always read first.
         _check_inflated_size(file)
     file.seek(0)
-    dataset = dcmread(file, stop_before_pixels=not pixels, force=True)
-    if "Rows" not in dataset or "PhotometricInterpretation" not in dataset:
+    return dcmread(file, stop_before_pixels=not pixels, force=True)
+
+
+def _has_picture(header: Dataset) -> bool:
+    return "Rows" in header and "PhotometricInterpretation" in header
+
+
+def _read(file: BinaryIO, *, pixels: bool) -> FileDataset:
+    dataset = _parsed(file, pixels=pixels)
+    if not _has_picture(dataset):
         raise ImageError("it is a DICOM file without a picture, such as a report or an index")
     if not dataset.file_meta.get("TransferSyntaxUID"):
         implicit, little = dataset.original_encoding
@@ -109,7 +144,7 @@ def _stored_values(file: BinaryIO, header: FileDataset, frame: int) -> Array:
         return _through_gdcm(file, frame)
     # Given a file, pydicom reads the one frame alone, but only in the usual layout.
     usual = header.preamble and not header.file_meta.TransferSyntaxUID.is_deflated
-    data = file if usual and _frame_count(header) > 1 else _read(file, pixels=True)
+    data = file if usual and frame_count(header) > 1 else _read(file, pixels=True)
     return pixel_array(data, index=frame, decoding_plugin=plugin)
 
 
@@ -145,34 +180,25 @@ def _decoder(header: Dataset) -> str:
     return plugin
 
 
-def _frame_count(header: Dataset) -> int:
-    return int(header.get("NumberOfFrames") or 1)
-
-
 def _frame(header: Dataset, index: int | None) -> int:
-    count = _frame_count(header)
+    count = frame_count(header)
     return checked_index(count // 2 if index is None else index, count, "frame")
 
 
-def _module(header: Dataset, frame: int, name: str) -> Dataset:
-    """Enhanced files hold a frame's settings in a group of its own, or in one for all frames."""
-    own = header.get("PerFrameFunctionalGroupsSequence", [])[frame : frame + 1]
-    groups = [*own, *header.get("SharedFunctionalGroupsSequence", [])]
-    return next((group.get(name)[0] for group in groups if group.get(name)), header)
-
-
-def _numbers(module: Dataset, name: str) -> list[float]:
-    value = module.get(name)
-    values: Any = value if isinstance(value, MultiValue | list) else [value]
-    return [float(number) for number in values if number not in (None, "")]
-
-
 def _size(header: Dataset, frame: int) -> tuple[int, int]:
-    module = _module(header, frame, "PixelMeasuresSequence")
+    module = group_of(header, frame, "PixelMeasuresSequence")
     names = ("PixelSpacing", "ImagerPixelSpacing", "PixelAspectRatio")
-    pairs = (_numbers(module, name) for name in names)
+    pairs = (numbers(module, name) for name in names)
     high, wide = next((pair for pair in pairs if len(pair) == 2 and all(pair)), (1, 1))
     return square_size(header.Columns, header.Rows, wide / high)
+
+
+def _colours(stored: Array, header: Dataset) -> Iterator[Array] | None:
+    if header.PhotometricInterpretation == "PALETTE COLOR":
+        return _palette(stored, header)
+    if stored.ndim == 3:
+        return (levels(band, 0, 2**header.BitsStored - 1) for band in array_bands(stored))
+    return None
 
 
 def _palette(stored: Array, header: Dataset) -> Iterator[Array]:
@@ -185,29 +211,43 @@ def _palette(stored: Array, header: Dataset) -> Iterator[Array]:
 
 
 def _greys(stored: Array, header: Dataset, frame: int) -> Iterator[Array]:
-    modality = _module(header, frame, "PixelValueTransformationSequence")
-    voi = _module(header, frame, "FrameVOILUTSequence")
-    centres, widths = _numbers(voi, "WindowCenter"), _numbers(voi, "WindowWidth")
+    greys = _own_greys(stored, header, frame)
+    if greys is None:
+        ends = value_range(_unpadded(*part, header) for part in _parts(stored, header, frame))
+        greys = (levels(values, *ends) for _, values in _parts(stored, header, frame))
+    return (255 - band for band in greys) if _is_inverted(header) else greys
 
-    def parts() -> Iterator[tuple[Array, Array]]:
-        return ((band, _modality_values(band, modality)) for band in array_bands(stored))
 
+def _own_greys(stored: Array, header: Dataset, frame: int) -> Iterator[Array] | None:
+    """None where the file leaves the contrast open."""
+    voi = group_of(header, frame, "FrameVOILUTSequence")
+    centres, widths = numbers(voi, "WindowCenter"), numbers(voi, "WindowWidth")
+    values = (v for _, v in _parts(stored, header, frame))
     if voi.get("VOILUTSequence") and voi.VOILUTSequence[0].get("LUTData"):
         table = voi.VOILUTSequence[0]
-        greys = (levels(_look_up(v, table), 0, 2 ** table.LUTDescriptor[2] - 1) for _, v in parts())
-    elif centres and widths and widths[0] > 0:
-        greys = (_window(v, centres[0], widths[0], voi.get("VOILUTFunction")) for _, v in parts())
-    elif header.get("BitsStored") == 8 and all(
-        np.array_equal(v, band.view(np.uint8)) for band, v in parts()
+        return (levels(_look_up(v, table), 0, 2 ** table.LUTDescriptor[2] - 1) for v in values)
+    if centres and widths and widths[0] > 0:
+        return (_window(v, centres[0], widths[0], voi.get("VOILUTFunction")) for v in values)
+    if header.get("BitsStored") == 8 and all(
+        np.array_equal(v, band.view(np.uint8)) for band, v in _parts(stored, header, frame)
     ):
-        greys = (levels(v, 0, 255) for _, v in parts())
-    else:
-        black, white = value_range(v[~_padding(band, header)] for band, v in parts())
-        greys = (levels(v, black, white) for _, v in parts())
+        return (levels(v, 0, 255) for v in values)
+    return None
+
+
+def _parts(stored: Array, header: Dataset, frame: int) -> Iterator[tuple[Array, Array]]:
+    """Band by band, the stored values and the measured ones."""
+    modality = group_of(header, frame, "PixelValueTransformationSequence")
+    return ((band, _modality_values(band, modality)) for band in array_bands(stored))
+
+
+def _is_inverted(header: Dataset) -> bool:
     inverse = header.get("PresentationLUTShape") == "INVERSE"
-    if inverse or header.PhotometricInterpretation == "MONOCHROME1":
-        return (255 - band for band in greys)
-    return greys
+    return bool(inverse or header.PhotometricInterpretation == "MONOCHROME1")
+
+
+def _unpadded(stored: Array, values: Array, header: Dataset) -> Array:
+    return np.where(_padding(stored, header), np.nan, values)
 
 
 def _modality_values(stored: Array, module: Dataset) -> Array:
@@ -242,7 +282,7 @@ def _window(values: Array, centre: float, width: float, function: str | None) ->
 
 def _padding(stored: Array, header: Dataset) -> Array:
     """The filler around a scan, whose value would swallow the contrast."""
-    ends = _numbers(header, "PixelPaddingValue") + _numbers(header, "PixelPaddingRangeLimit")
+    ends = numbers(header, "PixelPaddingValue") + numbers(header, "PixelPaddingRangeLimit")
     if not ends:
         return np.zeros(stored.shape, bool)
     # Writers often give a negative value as unsigned.

@@ -15,12 +15,22 @@ if TYPE_CHECKING:
     import PIL.Image
 
 Source = Path | bytes
-Format = Literal["raster", "dicom", "nifti", "video", "pdf"]
+Format = Literal["raster", "dicom", "nifti", "video", "pdf", "npy", "series"]
 
-RENDERING: dict[Format, int] = {"raster": 1, "dicom": 1, "nifti": 1, "video": 1, "pdf": 1}
+RENDERING: dict[Format, int] = {
+    "raster": 1,
+    "dicom": 1,
+    "nifti": 1,
+    "video": 1,
+    "pdf": 1,
+    "npy": 1,
+    "series": 1,
+}
 """Part of every digest. Raise one when its pictures change, so that old replies are not reused."""
 
 GZIP = b"\x1f\x8b"
+_HEAD_BYTES = 348
+_MODULES = {"npy": "volumes.npy", "series": "volumes.series"}
 
 
 class Reader(Protocol):
@@ -40,18 +50,38 @@ def open_source(source: Source) -> BinaryIO:
 
 def format_of(source: Source) -> Format:
     """By content, since DICOM files often have no suffix and others the wrong one."""
-    with open_source(source) as file:
-        head = file.read(348)
+    if isinstance(source, Path) and source.is_dir():
+        return "series"
+    head = _head(source)
     if not head:
         raise ImageError("it is empty. Copy or download it again")
     if head.startswith(b"version https://git-lfs"):
         raise ImageError("it is a Git LFS pointer. Fetch the image itself with: git lfs pull")
-    # Old DICOM files have no preamble, and begin with a tag of group 2 or 8.
-    if head[128:132] == b"DICM" or head.startswith((b"\x02\0", b"\x08\0", b"\0\x08\0")):
+    if head.startswith(b"\x93NUMPY"):
+        return "npy"
+    if _is_dicom(head):
         return "dicom"
     if head.startswith(GZIP) or head[344:] == b"n+1\0" or head[4:8] == b"n+2\0":
         return "nifti"
     return "pdf" if head.startswith(b"%PDF-") else "raster"
+
+
+def dicom_files(folder: Path) -> Iterator[Path]:
+    """A .dcm file counts whatever it holds, so that a damaged slice is not passed over."""
+    for file in sorted(folder.iterdir()):
+        shown = not file.name.startswith(".") and file.is_file()
+        if shown and (file.suffix.lower() == ".dcm" or _is_dicom(_head(file))):
+            yield file
+
+
+def _head(source: Source) -> bytes:
+    with open_source(source) as file:
+        return file.read(_HEAD_BYTES)
+
+
+def _is_dicom(head: bytes) -> bool:
+    # Old DICOM files have no preamble, and begin with a tag of group 2 or 8.
+    return head[128:132] == b"DICM" or head.startswith((b"\x02\0", b"\x08\0", b"\0\x08\0"))
 
 
 @contextmanager
@@ -70,7 +100,7 @@ def naming(label: str) -> Iterator[None]:
 
 @contextmanager
 def reading(format: Format) -> Iterator[Reader]:
-    reader = cast(Reader, importlib.import_module(f"{__package__}.{format}"))
+    reader = cast(Reader, importlib.import_module(f"{__package__}.{_MODULES.get(format, format)}"))
     try:
         yield reader
     except reader.DAMAGE as error:

@@ -3,13 +3,13 @@
 import gzip
 import math
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import PIL.Image
-from nibabel import Nifti1Image, Nifti2Header, Nifti2Image, io_orientation
+from nibabel import Nifti1Image, Nifti2Header, Nifti2Image
 from nibabel.arrayproxy import ArrayProxy
 from nibabel.spatialimages import HeaderDataError
 from nibabel.wrapstruct import WrapStructError
@@ -25,6 +25,8 @@ from medgauge.utils.media.display import (
 )
 from medgauge.utils.media.formats import GZIP, Source, open_source
 from medgauge.utils.media.limits import MAX_VOXELS, checked_index
+from medgauge.utils.media.volumes.geometry import runs_backwards, turn_of
+from medgauge.utils.media.volumes.layout import Layout, Plane
 
 DAMAGE = (
     *(HeaderDataError, WrapStructError, zlib.error),
@@ -40,15 +42,33 @@ def size(source: Source, index: int | None) -> tuple[int, int]:
 
 def load(source: Source, index: int | None) -> PIL.Image.Image:
     with _opened(source) as volume:
-        shown_size = _size(volume)
-        where = (slice(None), slice(None), _slice_number(volume, index), 0, 0, 0, 0)
-        values = np.asarray(volume.dataobj[where[: volume.ndim]])
-    # The patient's right, front and head lie to the left or the top, so every axis runs backwards.
-    for axis, (_, direction) in enumerate(io_orientation(volume.header.get_best_affine())[:2]):
-        if direction > 0:
-            values = np.flip(values, axis)
-    upright = values.T if _across(volume) == 0 else values
+        shown_size, upright = _size(volume), _upright(volume, index)
     return picture_of(_pixels(upright, volume.header), upright.shape, shown_size)
+
+
+def layout(source: Source) -> Layout:
+    with _opened(source) as volume:
+        step = -1 if runs_backwards(volume.header.get_best_affine()) else 1
+        packed = isinstance(volume.dataobj.file_like, gzip.GzipFile)
+        return Layout(range(_slice_count(volume))[::step], packed=packed)
+
+
+def planes(source: Source, indexes: Sequence[int]) -> Iterator[Plane]:
+    with _opened(source) as volume:
+        header, shown_size = volume.header, _size(volume)
+        for index in indexes:
+            values = _upright(volume, index)
+            own = values if values.dtype == np.uint8 else None
+            if values.dtype.names or header["cal_min"] < header["cal_max"]:
+                own = np.vstack(list(_pixels(values, header)))
+            measured = None if values.dtype.names else _real(values).astype(np.float32)
+            yield Plane(shown_size, measured, own)
+
+
+def _upright(volume: Any, index: int | None) -> Array:
+    where = (slice(None), slice(None), _slice_number(volume, index), 0, 0, 0, 0)
+    values = np.asarray(volume.dataobj[where[: volume.ndim]])
+    return turn_of(volume.header.get_best_affine()).of_values(values)
 
 
 @contextmanager
@@ -71,28 +91,30 @@ def _opened(source: Source) -> Iterator[Any]:
         yield volume
 
 
+def _slice_count(volume: Any) -> int:
+    return int(volume.shape[2]) if volume.ndim > 2 else 1
+
+
 def _slice_number(volume: Any, index: int | None) -> int:
-    count = volume.shape[2] if volume.ndim > 2 else 1
+    count = _slice_count(volume)
     return checked_index(count // 2 if index is None else index, count, "slice")
 
 
-def _across(volume: Any) -> int:
-    """Which of the first two axes runs across the screen: left-right, or else front-back."""
-    first, second = io_orientation(volume.header.get_best_affine())[:2, 0]
-    return int(second < first)
-
-
 def _size(volume: Any) -> tuple[int, int]:
-    across = _across(volume)
+    across = 0 if turn_of(volume.header.get_best_affine()).transposes else 1
     down = 1 - across
     spacing = volume.header.get_zooms()
     aspect = float(spacing[across]) / float(spacing[down])
     return square_size(volume.shape[across], volume.shape[down], aspect)
 
 
+def _real(values: Array) -> Array:
+    return np.abs(values) if np.iscomplexobj(values) else values
+
+
 def _pixels(values: Array, header: Any) -> Iterator[Array]:
     def parts() -> Iterator[Array]:
-        return (np.abs(band) if np.iscomplexobj(band) else band for band in array_bands(values))
+        return map(_real, array_bands(values))
 
     if values.dtype.names:
         return (np.dstack([band[colour] for colour in "RGB"]) for band in parts())

@@ -9,7 +9,7 @@ from medgauge.utils.errors import DataError
 from medgauge.utils.media.references import FileImage, Image
 
 # os.path, because pathlib is several times slower and cannot drop ".." without following links.
-# ruff: noqa: PTH114, PTH115, PTH117, PTH118, PTH120
+# ruff: noqa: PTH112, PTH114, PTH115, PTH117, PTH118, PTH120
 
 _SELECTOR = re.compile(r"(.+)#([0-9]{1,9})")
 _DRIVE_OR_URL = re.compile(r"[A-Za-z][A-Za-z0-9]*:/")
@@ -29,7 +29,7 @@ def image_in(folder: Path, relative: str) -> Image:
     index = None
     if (match := _SELECTOR.fullmatch(inner)) and not os.path.lexists(f"{root}/{inner}"):
         inner, index = match[1], int(match[2])
-    if not _links_stay_inside(root, inner):
+    if not all(_links_stay_inside(root, path) for path in _files_meant(root, inner)):
         raise DataError(
             f"the image path {relative!r} follows a link to outside {folder}. Copy the image in, "
             "or link the whole folder of images directly inside that folder"
@@ -45,6 +45,18 @@ def _inner_path(root: str, path: str) -> str | None:
         ways = [os.path.relpath(path, start) for start in (root, os.path.realpath(root))]
     inside = (way for way in map(os.path.normpath, ways) if way.partition("/")[0] != "..")
     return next(inside, None)
+
+
+def _files_meant(root: str, inner: str) -> list[str]:
+    """A folder stands for the files in it, any of which may be a link."""
+    if not os.path.isdir(folder := os.path.join(root, inner)):
+        return [inner]
+    try:
+        with os.scandir(folder) as entries:
+            links = [entry.name for entry in entries if entry.is_symlink()]
+    except OSError as error:
+        raise DataError(f"the folder {inner!r} cannot be read: {error.strerror}") from error
+    return [f"{inner}/{name}" for name in ["any file", *links]]
 
 
 def _links_stay_inside(root: str, inner: str) -> bool:

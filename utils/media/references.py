@@ -6,10 +6,13 @@ import hashlib
 import os
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
 
 from medgauge.utils.errors import DataError
 from medgauge.utils.io.hashing import digest, file_digest
@@ -18,12 +21,15 @@ from medgauge.utils.media.bands import room_for
 from medgauge.utils.media.formats import (
     RENDERING,
     Format,
+    Reader,
     Source,
     format_of,
     naming,
     open_source,
     reading,
 )
+from medgauge.utils.media.volumes.layout import Layout, VolumeReader
+from medgauge.utils.media.volumes.manner import Frames
 
 if TYPE_CHECKING:
     import PIL.Image
@@ -65,11 +71,35 @@ class Image(ABC):
     def move_to(self, spool: Spool) -> None:  # noqa: B027
         """Move out of memory whatever bytes the reference holds."""
 
+    def unfolded(self) -> Frames | None:
+        """What the model gets in its place, if it stands for a volume or a video."""
+        return None
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name}>"
 
 
-class _StoredImage(Image):
+class Altered(Image):
+    """A view of another image. The view of a volume is the same view of each of its slices."""
+
+    __slots__ = ("original",)
+
+    original: Image
+
+    def exists(self) -> bool:
+        return self.original.exists()
+
+    def over(self, original: Image) -> Self:
+        other = copy(self)
+        other.original = original
+        return other
+
+    def unfolded(self) -> Frames | None:
+        frames = self.original.unfolded()
+        return frames and replace(frames, pictures=tuple(map(self.over, frames.pictures)))
+
+
+class StoredImage(Image):
     """One picture of a file, on disk or in memory."""
 
     __slots__ = ("_digest", "_file", "_folder", "_found_format", "_size", "index")
@@ -98,6 +128,25 @@ class _StoredImage(Image):
         self._found_format = self._found_format or format_of(self._source)
         return self._found_format
 
+    def format(self) -> Format:
+        with naming(self._label):
+            return self._format()
+
+    def source_digest(self) -> str:
+        with naming(self._label):
+            return self._source_digest()
+
+    @contextmanager
+    def opened(self) -> Iterator[tuple[Reader, Source]]:
+        found = self.format()
+        with naming(self._label), reading(found) as reader:
+            yield reader, self._source
+
+    def layout(self) -> Layout:
+        """Of the whole file, which is neither an ordinary picture nor a PDF."""
+        with self.opened() as (reader, source):
+            return cast(VolumeReader, reader).layout(source)
+
     def digest(self) -> str:
         if self._digest is None:
             with naming(self._label):
@@ -107,13 +156,13 @@ class _StoredImage(Image):
 
     def size(self) -> tuple[int, int]:
         if self._size is None:
-            with naming(self._label), reading(self._format()) as reader:
-                self._size = _shared_size(*reader.size(self._source, self.index))
+            with self.opened() as (reader, source):
+                self._size = _shared_size(*reader.size(source, self.index))
         return self._size
 
     def load(self) -> PIL.Image.Image:
-        with room_for(self.size()), naming(self._label), reading(self._format()) as reader:
-            picture = reader.load(self._source, self.index)
+        with room_for(self.size()), self.opened() as (reader, source):
+            picture = reader.load(source, self.index)
         picture.info.clear()
         return picture
 
@@ -122,12 +171,14 @@ class _StoredImage(Image):
 
         with room_for(self.size()):
             picture = self.load()
+            if self.format() == "series":
+                return "image/png", as_png(picture)
             with naming(self._label), open_source(self._source) as file:
                 jpeg = bare_jpeg(file, picture)
                 return ("image/jpeg", jpeg) if jpeg else ("image/png", as_png(picture))
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, _StoredImage):
+        if not isinstance(other, StoredImage):
             return NotImplemented
         return (self._folder, self._file, self.index) == (other._folder, other._file, other.index)
 
@@ -135,8 +186,8 @@ class _StoredImage(Image):
         return hash((self._folder, self._file, self.index))
 
 
-class FileImage(_StoredImage):
-    """`index` picks a frame, slice or page, counted from 0."""
+class FileImage(StoredImage):
+    """A file, or a folder of DICOM slices. `index` picks a frame, slice or page, counted from 0."""
 
     __slots__ = ()
 
@@ -155,17 +206,22 @@ class FileImage(_StoredImage):
 
     @property
     def _label(self) -> str:
-        return f"the file {self.path}"
+        return f"the {'folder' if self._found_format == 'series' else 'file'} {self.path}"
 
     def _source_digest(self) -> str:
-        return file_digest(self.path)
+        if self._format() != "series":
+            return file_digest(self.path)
+        from medgauge.utils.media.volumes import series
+
+        file, frame, _ = series.picked(self.path, self.index)
+        return digest([file_digest(file), frame])
 
     def _format(self) -> Format:
         return "video" if self.path.suffix.lower() in VIDEO_SUFFIXES else super()._format()
 
     def exists(self) -> bool:
         # Path.is_file raises for a name that is too long.
-        return os.path.isfile(self.path)  # noqa: PTH113
+        return os.path.isfile(self.path) or os.path.isdir(self.path)  # noqa: PTH112, PTH113
 
 
 @lru_cache(maxsize=1024)
@@ -192,7 +248,7 @@ class PdfPage(FileImage):
         return "pdf"
 
 
-class BytesImage(_StoredImage):
+class BytesImage(StoredImage):
     __slots__ = ("_held",)
 
     def __init__(self, data: bytes) -> None:

@@ -5,23 +5,20 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from medgauge.utils.io.hashing import digest
-from medgauge.utils.media.references import Image
+from medgauge.utils.media.references import Altered, Image
 
 if TYPE_CHECKING:
     import PIL.Image
 
 
-class Resized(Image):
-    __slots__ = ("_size", "original")
+class Resized(Altered):
+    __slots__ = ("_size",)
 
     def __init__(self, original: Image, size: tuple[int, int]) -> None:
         self.original, self._size, self.name = original, size, original.name
 
     def digest(self) -> str:
         return digest([self.original.digest(), "resized", self._size])
-
-    def exists(self) -> bool:
-        return self.original.exists()
 
     def size(self) -> tuple[int, int]:
         return self._size

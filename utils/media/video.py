@@ -21,12 +21,15 @@ from av.container import InputContainer
 from medgauge.utils.errors import ImageError
 from medgauge.utils.media.display import in_rgb, square_size
 from medgauge.utils.media.limits import MAX_PIXELS, checked_index, checked_size
+from medgauge.utils.media.volumes.layout import Layout
 
 DAMAGE = (av.FFmpegError, UnicodeDecodeError)
 
 # FFmpeg also opens playlists, which may name any other file or address.
 _CONTAINERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,h264,hevc,m4v,asf,flv,mxf,ogg"
 _LISTING = threading.Lock()
+_USUAL_RATE = 25
+"""As FFmpeg plays a stream that states none."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class _Timeline:
     """Of each frame in the order of display. Empty where the file's own cannot be trusted."""
     keys: Sequence[int]
     upright_size: tuple[int, int]
+    tick: float
+    """The seconds in a unit of the stamps or, without those, in a frame."""
 
 
 def size(source: Path, index: int | None) -> tuple[int, int]:
@@ -54,6 +59,13 @@ def load(source: Path, index: int | None) -> PIL.Image.Image:
     if frame.rotation:
         picture = picture.rotate(frame.rotation, expand=True)
     return in_rgb(picture, timeline.upright_size)
+
+
+def layout(source: Path) -> Layout:
+    timeline = _timeline(source)
+    ticks = timeline.stamps or range(timeline.count)
+    seconds = array("d", ((tick - ticks[0]) * timeline.tick for tick in ticks))
+    return Layout(range(timeline.count), seconds=seconds, units="other")
 
 
 def _frame_number(timeline: _Timeline, index: int | None) -> int:
@@ -84,8 +96,10 @@ def _timeline(path: Path) -> _Timeline:
 def _list_frames(path: Path, *_version: int) -> _Timeline:
     with _opened(path) as video:
         upright_size = _upright_size(video)
+        stream = video.streams.video[0]
+        rate, tick = stream.guessed_rate or _USUAL_RATE, float(stream.time_base or 0)
         # AVI stamps packets in the order of storage, which B-frames depart from.
-        in_storage_order = video.format.name == "avi" and video.streams.video[0].has_b_frames
+        in_storage_order = video.format.name == "avi" and stream.has_b_frames
     with _opened(path) as video:
         packets = [
             (packet.pts, packet.is_keyframe, packet.is_discard)
@@ -96,10 +110,10 @@ def _list_frames(path: Path, *_version: int) -> _Timeline:
     stamps = sorted({stamp for stamp in shown if stamp is not None})
     keys = sorted(stamp for stamp, is_key, _ in packets if is_key and stamp is not None)
     if in_storage_order or len(stamps) < len(shown) or not keys:
-        return _Timeline(len(shown), (), (), upright_size)
+        return _Timeline(len(shown), (), (), upright_size, float(1 / rate))
     # A cut stream may begin with frames that lack their key frame, and are never shown.
     stamps = [stamp for stamp in stamps if stamp >= keys[0]]
-    return _Timeline(len(stamps), array("q", stamps), array("q", keys), upright_size)
+    return _Timeline(len(stamps), array("q", stamps), array("q", keys), upright_size, tick)
 
 
 def _upright_size(video: InputContainer) -> tuple[int, int]:

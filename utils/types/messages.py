@@ -152,6 +152,10 @@ class Request:
         return [image for message in self.messages for image in message.images]
 
     @property
+    def videos(self) -> list[Video]:
+        return [p for message in self.messages for p in message.parts if isinstance(p, Video)]
+
+    @property
     def text(self) -> str:
         """The conversation as one text, with <image> where an image stands."""
         if len(self.messages) == 1:

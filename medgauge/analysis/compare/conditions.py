@@ -3,12 +3,12 @@
 from collections.abc import Collection, Mapping
 
 from medgauge.models.base import Identity
-from medgauge.results.types import Result, made_elsewhere
+from medgauge.results.types import Result, made_elsewhere, volumes_phrase
 from medgauge.utils.types.shareable import Shareable
 
 
 def unequal_conditions(a: Result, b: Result, paired: Collection[str]) -> list[str]:
-    found: list[str] = [*map(Shareable, [*_data(a, b), *_prompts(a, b, paired)])]
+    found: list[str] = [*map(Shareable, [*_data(a, b), *_volumes(a, b), *_prompts(a, b, paired)])]
     found += [*_judges(a, b), *_roles(a, b)]
     cut = any(side.metrics["images_cut"] for side in (a, b))
     first, second = (
@@ -34,9 +34,19 @@ def _data(a: Result, b: Result) -> list[str]:
         )
         return [f"The data differ: {' against '.join(sides)}."]
     items = [{(row["id"], row["content_hash"]) for row in side.records} for side in (a, b)]
-    if items[0] == items[1] and a.run["items"]["sha256"] != b.run["items"]["sha256"]:
+    alike = items[0] == items[1] and a.run.get("volumes") == b.run.get("volumes")
+    if alike and a.run["items"]["sha256"] != b.run["items"]["sha256"]:
         return ["The data differ: the questions are the same, but the image files are not."]
     return []
+
+
+def _volumes(a: Result, b: Result) -> list[str]:
+    first, second = a.run.get("volumes"), b.run.get("volumes")
+    if first == second or made_elsewhere(a.run) or made_elsewhere(b.run):
+        return []
+    sides = [volumes_phrase(first), volumes_phrase(second)]
+    how = "other slices were chosen" if sides[0] == sides[1] else "; against ".join(sides)
+    return [f"The models saw different pictures: {how}."]
 
 
 def _prompts(a: Result, b: Result, paired: Collection[str]) -> list[str]:

@@ -8,7 +8,7 @@ from medgauge.models.base import Identity
 from medgauge.render.paper.tables import caveat
 from medgauge.results.comparison import Sections
 from medgauge.results.layout import MACRO_AVERAGE
-from medgauge.results.types import Result, RunInfo, made_elsewhere
+from medgauge.results.types import Result, RunInfo, made_elsewhere, volumes_phrase
 
 INTERVALS = (
     "Replies that state no answer, hit the token limit before answering or were refused count as "
@@ -111,6 +111,8 @@ def _benchmark(result: Result) -> str:
     facts += [f"in {n:,} rows {note}" for note, n in metrics["departures"].items()]
     if metrics.get("images_cut"):
         facts.append(f"at most {benchmark['max_images']} image(s) an item")
+    if "volumes" in run:
+        facts.append(volumes_phrase(run["volumes"]))
     facts += run["kind"]["methods"]
     facts += [f"the {role} played by {_sampled(who)}" for role, who in run["roles"].items()]
     if judge := run["judge"]:

@@ -30,7 +30,8 @@ class Scorer:
     @torch.inference_mode()
     def score(self, items: Sequence[Choices]) -> Iterator[Scored]:
         """Each as soon as it is known. Logits that are not numbers raise a ValueError."""
-        packed = {n: item for n, item in enumerate(items) if self.packs and not item.images}
+        texts = {n: item for n, item in enumerate(items) if not (item.images or item.has_video)}
+        packed = texts if self.packs else {}
         try:
             yield from self._packed(packed)
             for place, item in enumerate(items):
@@ -57,6 +58,8 @@ class Scorer:
                 segments = {}
 
     def _alone(self, item: Choices, stems: Sequence[Tokens]) -> list[Any]:
+        if item.has_video:
+            return read_forced(self.model, item.inputs, stems)
         if not item.images:
             read = read_decoder if self.model.config.is_encoder_decoder else read_whole
             return read(self.model, item.inputs, stems)

@@ -17,7 +17,7 @@ NAME, PIN = "MedQA_USMLE", medqa_usmle.PIN
 UNKNOWN = (404, b"", {"X-Error-Code": "RevisionNotFound"})
 UNPINNED = {
     *("CMExam", "CMMLU", "MedFrameQA", "MedQA_MCMLE", "Medbullets_op4", "Medbullets_op5"),
-    *("OmniMedVQA", "SLAKE"),
+    *("OmniMedVQA", "SLAKE", "SurgeryVideoQA"),
 }
 
 
