@@ -40,6 +40,7 @@ class Engine:
 
     async def render_cmpl_async(self, prompts, tokenising):
         (prompt,) = prompts
+        self.rendered = prompt
         images = prompt.get("multi_modal_data", {}).get("image", [])
         return [{"prompt_token_ids": [0] * IMAGE_TOKENS * len(images) + prompt["prompt_token_ids"]}]
 

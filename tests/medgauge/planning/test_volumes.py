@@ -60,7 +60,7 @@ def no(request):
 
 def sent(call):
     """The texts and the pictures of an API request."""
-    parts = call["messages"][-1]["content"]
+    parts = call.body["messages"][-1]["content"]
     urls = [part["image_url"]["url"] for part in parts if "image_url" in part]
     files = [io.BytesIO(base64.b64decode(url.partition(",")[2])) for url in urls]
     return "".join(part.get("text", "<>") for part in parts), list(map(PIL.Image.open, files))
@@ -225,10 +225,8 @@ def test_export_writes_each_slice(exam, command):
     assert [number_of(FileImage(folder / p["path"])) for p in parts if "path" in p] == [5, 15]
 
 
-def test_the_flags_are_arguments_of_evaluate_and_idle_ones_are_named(tmp_path, caplog):
+def test_the_flags_are_arguments_of_evaluate_and_idle_ones_are_named(tmp_path, capsys):
     given = {"model": no, "output_path": tmp_path / "out", "slices": 3, "windows": ["lung"]}
     medgauge.evaluate(Exam(tmp_path).table, **given)
     assert "volumes" not in read(tmp_path / "out/quiz/run.json")
-    assert ("--slices has no effect" in caplog.text, "--windows has no" in caplog.text) == (
-        True,
-    ) * 2
+    assert capsys.readouterr().err.count("has no effect") == 2

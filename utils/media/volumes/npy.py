@@ -1,4 +1,4 @@
-"""NumPy's .npy files. They hold no geometry, so slices keep the order and the way that they have."""
+"""NumPy's .npy files. They hold no geometry, so slices are shown as they are stored."""
 
 import io
 import tokenize
