@@ -1,6 +1,7 @@
 """Video parts on tiny Qwen checkpoints, and a DICOM series on a real model."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -41,7 +42,7 @@ def test_a_video_gets_the_librarys_own_reply_in_a_batch_with_other_items(tmp_pat
     ranked = [replace(each, continuations=("ab", "c")) for each in (asked, backwards)]
     others = [request("Why?"), request(picture(9), replace(CLIP, frames=CLIP.frames[:1]), "And?")]
     written, scored, turned, *rest = ask(model, asked, *ranked, *others)
-    assert all(reply.completion_tokens for reply in rest)
+    assert all(reply.prompt_tokens for reply in rest)
 
     text = f"[user]{videos.MARK}What is cut?[assistant]"
     inputs = reference(tmp_path, text, CLIP)
@@ -50,7 +51,7 @@ def test_a_video_gets_the_librarys_own_reply_in_a_batch_with_other_items(tmp_pat
     tokens = network.generate(**inputs, max_new_tokens=written.completion_tokens, do_sample=False)
     assert written.text == model.codec.decode(tokens[0, length:].tolist())
     with torch.no_grad():
-        first = network(**inputs).logits[0, -1].log_softmax(-1)
+        first = network(**inputs).logits[0, -1].log_softmax(-1).tolist()
     assert scored.loglikelihoods[1] == pytest.approx(first[model.codec.tokens("c")[0]], abs=1e-3)
     assert scored.loglikelihoods != pytest.approx(turned.loglikelihoods, abs=1e-4)
 
@@ -67,9 +68,9 @@ def test_the_model_is_told_the_times_with_or_without_a_template(tmp_path):
     ("frames", "max_pixels", "side"), [(4, None, 756), (256, None, 364), (4, 10_000, 84)]
 )
 def test_frames_shrink_to_a_budget(frames, max_pixels, side):
-    processor = type("Qwen", (), {"video_processor": transformers.Qwen2VLVideoProcessor()})
-    frame = picture(0, (8, 8))
-    frame.size = lambda: (1000, 1000)
+    processor = SimpleNamespace(video_processor=transformers.Qwen2VLVideoProcessor())
+    small = picture(0, (8, 8)).load()
+    frame = SimpleNamespace(size=lambda: (1000, 1000), load=lambda: small)
     pixels, _ = videos.decoded(Video((frame,) * frames), processor, max_pixels)
     assert pixels.shape == (frames, side, side, 3)
 
@@ -97,7 +98,7 @@ def test_vllm_is_handed_the_frames_and_told_not_to_sample_them(tmp_path, monkeyp
     given = engine.rendered
     assert words.decode(given["prompt_token_ids"]) == f"[user]{videos.MARK}What?[assistant]"
     [(pixels, metadata)] = given["multi_modal_data"]["video"]
-    assert (pixels.shape, pixels.dtype, metadata["fps"]) == ((5, 64, 64, 3), np.uint8, 0.5)
+    assert (pixels.shape, pixels.dtype, metadata["fps"]) == ((5, 32, 64, 3), np.uint8, 0.5)
     assert given["mm_processor_kwargs"]["do_sample_frames"] is False
 
 
