@@ -126,6 +126,14 @@ def test_3d_rads_constant_answers_score_as_their_baselines(
     assert scores["macro_f1"] == pytest.approx(expected)
 
 
+def test_3d_rads_real_golds_get_full_marks(real_data, tmp_path):
+    golds = {sample.id: sample.answer for sample in samples_of(Rad3D, real_data)}
+    _, metrics = scored("3D-RAD", real_data, tmp_path, golds)
+    parts = [scores for tag in metrics["breakdowns"].values() for scores in tag.values()]
+    values = {score["value"] for scores in (metrics["scores"], *parts) for score in scores.values()}
+    assert (values, metrics["counts"]["ok"]) == ({1, None}, 7906)
+
+
 def by_file(samples):
     files = dict.fromkeys(sample.tags["subtask"] for sample in samples)
     return [[s for s in samples if s.tags["subtask"] == file] for file in files]
