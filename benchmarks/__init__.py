@@ -1,7 +1,7 @@
 """What the author of a loader or a kind needs. Any file under this folder is found as a loader."""
 
 from medgauge.benchmarks.kinds.base import Benchmark, Comparison
-from medgauge.benchmarks.kinds.grounding import Grounding
+from medgauge.benchmarks.kinds.grounding.kind import Grounding
 from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.own_file import OwnFile
 from medgauge.benchmarks.kinds.questions.kind import MultipleChoice, ShortAnswer

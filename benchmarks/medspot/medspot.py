@@ -3,8 +3,8 @@ from pathlib import Path
 from typing import cast
 
 from medgauge.benchmarks import DataError, Hub, Row, Sample, image_in
-from medgauge.benchmarks.kinds.grounding import PREFIX_SCORES, SCORES, Grounding
-from medgauge.benchmarks.kinds.grounding_views import TaskRecord, steps_of
+from medgauge.benchmarks.kinds.grounding.kind import PREFIX_SCORES, SCORES, Grounding
+from medgauge.benchmarks.kinds.grounding.views import TaskRecord, steps_of
 from medgauge.metrics.scoring import hits
 from medgauge.utils.tables import read_json
 from medgauge.utils.types import Json, JsonValue, Record, scored

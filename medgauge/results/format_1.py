@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import cast
 
-from medgauge.benchmarks.kinds.grounding import reading_of_points
-from medgauge.benchmarks.kinds.grounding_views import task_ends, task_view
+from medgauge.benchmarks.kinds.grounding.kind import reading_of_points
+from medgauge.benchmarks.kinds.grounding.views import task_ends, task_view
 from medgauge.benchmarks.kinds.questions.confusion import confusion_tables
 from medgauge.benchmarks.kinds.questions.prompts import question_prompts
 from medgauge.benchmarks.kinds.rubric import grades_view

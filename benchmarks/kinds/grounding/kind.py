@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from medgauge.benchmarks.kinds.base import Benchmark
-from medgauge.benchmarks.kinds.grounding_views import steps_of, task_ends, task_view
+from medgauge.benchmarks.kinds.grounding.views import steps_of, task_ends, task_view
 from medgauge.benchmarks.kinds.options import Options
 from medgauge.metrics.parsing import points
 from medgauge.metrics.scores import Mean, Metric, Ratio

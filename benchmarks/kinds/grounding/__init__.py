@@ -1,0 +1,1 @@
+"""Tasks that are answered with a point on each screenshot."""
