@@ -1,6 +1,7 @@
 """What the author of a loader or a kind needs. Any file under this folder is found as a loader."""
 
 from medgauge.benchmarks.kinds.base import Benchmark, Comparison
+from medgauge.benchmarks.kinds.boxes.kind import Boxes
 from medgauge.benchmarks.kinds.grounding.kind import Grounding
 from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.own_file import OwnFile
@@ -11,6 +12,7 @@ from medgauge.benchmarks.kinds.transcripts import dialogue
 from medgauge.benchmarks.kinds.written.reference_text import ReferenceText
 from medgauge.benchmarks.milu.slides import Slides
 from medgauge.benchmarks.radiology.report import RadiologyReport
+from medgauge.benchmarks.tables.box_table import BoxTable
 from medgauge.benchmarks.tables.table import OwnTable
 from medgauge.metrics.scores import FromTotals, Mean, Metric, Ratio
 from medgauge.utils.errors import DataError
@@ -41,6 +43,8 @@ from medgauge.utils.types.views import Chart, Dialogue, Mark, Picture, Table, Ta
 
 __all__ = [
     "Benchmark",
+    "BoxTable",
+    "Boxes",
     "Chart",
     "Chat",
     "Comparison",

@@ -51,13 +51,16 @@ class Family:
     processor_args: Mapping[str, JsonValue] = field(default_factory=dict)
     cpu_processor_args: Mapping[str, JsonValue] = field(default_factory=dict)
     coordinates: CoordinateSpace = "pixels"
+    box_coordinates: CoordinateSpace | None = None
+    """Where it writes boxes in another space than points."""
     prompts: Mapping[str, str] = field(default_factory=dict)
     """Templates that replace a benchmark's own, by name."""
 
     @property
     def option_defaults(self) -> Mapping[str, JsonValue]:
         """Its values for the benchmark options that describe a model, where no flag sets them."""
-        return {"coordinates": self.coordinates}
+        of_boxes = self.box_coordinates or self.coordinates
+        return {"coordinates": self.coordinates, "box_coordinates": of_boxes}
 
     def fits(self, model_type: str) -> bool:
         known = (*self.model_types, *self.also_fits)
@@ -111,6 +114,7 @@ def family_behind_api(api: Family, model_id: str) -> Family:
         system_turn=told.system_turn,
         images_first=told.images_first,
         coordinates=told.coordinates,
+        box_coordinates=told.box_coordinates,
         prompts=told.prompts,
     )
 

@@ -157,8 +157,9 @@ Qwen2-VL:
   called: qwen2vl
   checkpoint: Qwen/Qwen2-VL-7B-Instruct
   coordinates: thousand
-  prompts: &in_thousandths
-    grounding: |-
+  prompts:
+    box_form: <|box_start|>({first},{second}),({third},{fourth})<|box_end|>
+    grounding: &in_thousandths |-
       Instruction: {instruction}
       Find the place in the screenshot where the mouse must point to carry out the instruction.
       Reply with only that point, as (x, y), each from 0 to 1000 from the top left corner.
@@ -172,6 +173,7 @@ Qwen2.5-VL:
   checkpoint: Qwen/Qwen2.5-VL-7B-Instruct
   coordinates: resized
   prompts:
+    box_form: &bbox_2d '{"bbox_2d": [{first}, {second}, {third}, {fourth}]}'
     # It counts the pixels of the image as resized, so the original size would mislead it.
     grounding: |-
       Instruction: {instruction}
@@ -185,7 +187,7 @@ Qwen3-VL:
   called: qwen3vl
   checkpoint: Qwen/Qwen3-VL-8B-Instruct
   coordinates: thousand
-  prompts: *in_thousandths
+  prompts: {grounding: *in_thousandths, box_form: *bbox_2d}
   tested: tiny weights
 
 Qwen3.5:
@@ -195,7 +197,7 @@ Qwen3.5:
   called: qwen3([.p][5-9]|[56])
   checkpoint: Qwen/Qwen3.5-9B
   coordinates: thousand
-  prompts: *in_thousandths
+  prompts: {grounding: *in_thousandths, box_form: *bbox_2d}
   tested: tiny weights
 
 MedDr:
@@ -218,7 +220,9 @@ InternVL:
     reply: "<|im_start|>assistant\n"
   stop: [<|im_end|>]
   coordinates: thousand
-  prompts: *in_thousandths
+  prompts:
+    grounding: *in_thousandths
+    box_form: <box>[[{first}, {second}, {third}, {fourth}]]</box>
   tested: tiny weights
 
 MedGemma:
@@ -229,6 +233,9 @@ MedGemma:
   called: gemma
   checkpoint: google/medgemma-4b-it
   stop: [<end_of_turn>]
+  box_coordinates: padded_yx
+  prompts: &box_2d
+    box_form: '{"box_2d": [{first}, {second}, {third}, {fourth}]}'
   tested: tiny weights
 
 Llama-3.2:
@@ -348,4 +355,5 @@ Gemini:
   provider: gemini
   called: ^(?!.*\db.*gemini).*gemini
   coordinates: thousand_yx
+  prompts: *box_2d
   tested: not run

@@ -252,7 +252,9 @@ def _family_row(family: Family) -> list[str]:
         codes(family.aliases),
         ", ".join(family.engines) + " (upstream server)" * family.served,
         family.checkpoint or "",
-        family.coordinates + ", with its own prompt" * bool(family.prompts),
+        family.coordinates
+        + ", with its own prompt" * ("grounding" in family.prompts)
+        + (f"; {family.box_coordinates} for boxes" if family.box_coordinates else ""),
         ", ".join(limit for limit, holds in limits.items() if holds),
         family.tested,
     ]

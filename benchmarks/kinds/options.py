@@ -1,5 +1,8 @@
 """The settings that a benchmark may read."""
 
+from collections.abc import Mapping
+from typing import ClassVar
+
 from pydantic import BaseModel, ConfigDict, Field
 
 
@@ -17,6 +20,9 @@ class Options(BaseModel):
         use_attribute_docstrings=True,
         defer_build=True,
     )
+
+    family_keys: ClassVar[Mapping[str, str]] = {}
+    """For an option whose default a model's family gives under another name, that name."""
 
     variant: str = ""
     reasoning: bool = False

@@ -61,7 +61,8 @@ def options_for(
     wanted = kind.options_type()
     given = {name: value for name, value in settings if name in settings.model_fields_set}
     of_the_suite = suite_named(settings.suite).options_of(getattr(kind, "name", ""), given)
-    values = {**defaults, **given, **of_the_suite}
+    renamed = {name: defaults[key] for name, key in wanted.family_keys.items() if key in defaults}
+    values = {**defaults, **renamed, **given, **of_the_suite}
     for name in WAYS_OF_ASKING:
         usual = Settings.model_fields[name].default
         if values.get(name, usual) != usual and name not in wanted.model_fields:

@@ -194,8 +194,8 @@ class LocalEngine(_Group):
     as fit a token budget."""
     max_pixels: Count | None = None
     """The largest image area that a Qwen-style processor keeps. For an API, larger images are
-    shrunk to it, except where points are asked for: there it tells --coordinates resized how the
-    server resizes. Default: the processor's own, or full size."""
+    shrunk to it, except where points or boxes are asked for: there it tells --coordinates resized
+    how the server resizes. Default: the processor's own, or full size."""
     trust_remote_code: bool = False
     """Allow the checkpoint's own Python code to run."""
     use_vllm: bool = False

@@ -35,6 +35,11 @@ def are_corners(before: str, between: str, *, in_order: bool, bracketed: bool) -
     return bool(_NAMES_A_SIDE.search(words) or _SPAN.search(between)) or (bracketed and not words)
 
 
+def are_neighbours(between: str) -> bool:
+    """Whether nothing stands between two points but the words that join a box's corners."""
+    return len(between) < REACH and bool(_FILLER.fullmatch(_letters(between)))
+
+
 def is_a_drag(before: str) -> bool:
     """Its two points are a start and an end, unless the start is itself called a box."""
     _, *after = _DRAG.split(_last_sentence(before))
@@ -43,7 +48,7 @@ def is_a_drag(before: str) -> bool:
 
 def second_may_follow(rest: str) -> bool:
     """Whether the end of a cut-off reply may be the way to a second corner."""
-    return len(rest) < REACH and bool(_GOES_ON.match(rest) and _FILLER.fullmatch(_letters(rest)))
+    return are_neighbours(rest) and bool(_GOES_ON.match(rest))
 
 
 def _letters(text: str) -> str:

@@ -7,11 +7,12 @@ from itertools import pairwise
 
 from medgauge.metrics.answers import visible
 from medgauge.metrics.parsing import corners
+from medgauge.metrics.scoring.coordinates import Y_FIRST
 from medgauge.utils.types import CoordinateSpace
 
 # The digits are bounded so that every value is finite.
-_NUMBER = r"[-+]?(?:\d{1,9}+(?:\.\d{1,30}+)?+|\.\d{1,30}+)(?:[eE]-\d{1,2}+)?+(?!\.?\d)"
-_VALUE = rf"{_NUMBER}(?: ?(?:%|px\b|pixels\b))?+"
+NUMBER = r"[-+]?(?:\d{1,9}+(?:\.\d{1,30}+)?+|\.\d{1,30}+)(?:[eE]-\d{1,2}+)?+(?!\.?\d)"
+_VALUE = rf"{NUMBER}(?: ?(?:%|px\b|pixels\b))?+"
 _FURTHER = rf"(?:\s?,\s?|\s){_VALUE}"
 _PAIR = rf"{_VALUE}{_FURTHER}"
 _TWO_OR_FOUR = rf"{_PAIR}(?:(?:\s?[,;]\s?|\s(?:(?:to|[-–])\s)?){_PAIR})?"
@@ -21,7 +22,7 @@ _ENCLOSED = rf"(?:{_OPENING})\s?(?P<enclosed>{_TWO_OR_FOUR})\s?(?:[)\]}}]|<[/|])
 # bbox: 1, 2, 3, 4 or top left: 1, 2
 _LABEL = r"""(?:box|(?:top|upper|bottom|lower).?(?:left|right)(?: corner)?)["']?\s?[=:]\s?"""
 _LABELLED = rf"{_LABEL}(?P<labelled>{_TWO_OR_FOUR})(?!,\s?\d)"
-_IN_ANGLES = rf"(?P<angles>(?:<{_NUMBER}>){{4}})"
+_IN_ANGLES = rf"(?P<angles>(?:<{NUMBER}>){{4}})"
 # x=1, "y2": 3, xmin="4", left: 5 or x: 6-7
 _NAMED = (
     r"(?<![a-z0-9_])(?P<name>[xy]_?(?:[012]|min|max)?|(?:min|max)_?[xy]|left|right|top|bottom)"
@@ -31,8 +32,8 @@ _NEXT_NAMED = re.compile(rf"""["']?[\s,;]{{0,3}}(?:and\s|-\s)?["']?{_NAMED}""", 
 _START = re.compile(rf"{_ENCLOSED}|{_LABELLED}|{_IN_ANGLES}|{_NAMED}", re.I)
 _SIDES = ("left", "top", "right", "bottom")
 _BARE = re.compile(rf"\s?({_TWO_OR_FOUR})\.?(?:\n|\s?$|\s?</answer>)")
-_NUMBERS = re.compile(_NUMBER)
-_ANSWER_MARK = re.compile(
+_NUMBERS = re.compile(NUMBER)
+ANSWER_MARK = re.compile(
     r"""\\boxed|<answer>|<tool_call>|<\|begin_of_box\|>"""
     r"""|\b(?:answer|action|operation)\s?:|\banswer is\b:?""",
     re.I,
@@ -42,7 +43,7 @@ _SPACE = re.compile(r"\s+")
 _LOOK_ALIKES = str.maketrans("（），：；−", "(),:;-")
 # How a reply ends when it is cut off inside a box or a number.
 _OPEN_NUMBERS = re.compile(r"""\.?$|["']?,\s?["']?(?:[xy]\w*+["']?\s?[=:]?\s?)?$""")
-_SENTENCE_END = re.compile(r"[.?!]\s|。")
+SENTENCE_END = re.compile(r"[.?!]\s|。")
 _DOUBT = re.compile(r"\b(?:perhaps|maybe|might|could|but|wait|hmm|however|or|if|let)\b", re.I)
 
 
@@ -59,8 +60,9 @@ class Point:
 
     def numbers(self, declared: CoordinateSpace) -> tuple[float, float]:
         """In the order of `space`."""
-        leaves_y_first = declared == "thousand_yx" and self.in_percent and not self.named
-        return (self.y, self.x) if leaves_y_first else (self.x, self.y)
+        y_came_first = declared in Y_FIRST and not self.named
+        turned = y_came_first != (self.space(declared) in Y_FIRST)
+        return (self.y, self.x) if turned else (self.x, self.y)
 
     def space(self, declared: CoordinateSpace) -> CoordinateSpace:
         """The declared space, unless the reply's own notation names another."""
@@ -75,7 +77,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class _Values:
+class Values:
     """Two or four values, and where the text states them."""
 
     values: str
@@ -85,11 +87,15 @@ class _Values:
     bracketed: bool = False
     """Or numbered, as x1 and y1. Two such pairs need no word between them to be a box."""
 
+    @property
+    def numbers(self) -> list[float]:
+        return _numbers(self.values)
+
 
 def read_point(reply: str, *, cut_off: bool = False) -> Point | None:
     """The first point after the last answer mark that has one, else the first point of all."""
-    text = _plain(reply)
-    marks = [mark.end() for mark in _ANSWER_MARK.finditer(text)]
+    text = without_markup(reply)
+    marks = [mark.end() for mark in ANSWER_MARK.finditer(text)]
     passages = [*reversed(list(pairwise([*marks, len(text)]))), (0, len(text))]
     for start, end in passages:
         if found := next(_points(text[start:end]), None):
@@ -98,36 +104,47 @@ def read_point(reply: str, *, cut_off: bool = False) -> Point | None:
             if not cut_off:
                 return point
             # A chat template may have opened a think block, so this may be a train of thought.
-            sentence = max((m.end() for m in _SENTENCE_END.finditer(text, 0, first)), default=0)
+            sentence = max((m.end() for m in SENTENCE_END.finditer(text, 0, first)), default=0)
             announced = start > 0 or not (sentence or marks)
             settled = not (_DOUBT.search(text, sentence) or _may_go_on(text, last))
             return point if announced and settled else None
     return None
 
 
-def _plain(reply: str) -> str:
+def without_markup(reply: str) -> str:
     text = _MARKUP.sub("", visible(reply).translate(_LOOK_ALIKES))
     return _SPACE.sub(lambda run: "\n" if "\n" in run[0] else " ", text)
 
 
-def _points(text: str) -> Iterator[_Values]:
+def _points(text: str) -> Iterator[Values]:
     if bare := _BARE.match(text):
-        yield _Values(bare[1], 0, bare.end(1))
+        yield Values(bare[1], 0, bare.end(1))
     for match in _START.finditer(text):
         if found := _values(text, match):
             yield _with_second_corner(text, found)
 
 
-def _values(text: str, match: re.Match[str]) -> _Values | None:
+def stated_values(text: str) -> Iterator[Values]:
+    """Each pair, or set of four, once."""
+    end = 0
+    if bare := _BARE.match(text):
+        yield Values(bare[1], 0, end := bare.end(1))
+    for match in _START.finditer(text):
+        if match.start() >= end and (found := _values(text, match)):
+            end = found.end
+            yield found
+
+
+def _values(text: str, match: re.Match[str]) -> Values | None:
     if match["name"]:
         return _named(text, match)
     if match["labelled"]:
-        return _Values(match["labelled"], *match.span("labelled"))
+        return Values(match["labelled"], *match.span("labelled"))
     values = match["enclosed"] or match["angles"]
-    return _Values(values, *match.span(), bracketed=match[0][0] != "<")
+    return Values(values, *match.span(), bracketed=match[0][0] != "<")
 
 
-def _with_second_corner(text: str, first: _Values) -> _Values:
+def _with_second_corner(text: str, first: Values) -> Values:
     """Just two pairs can be a box. With a third in the same way, they are a list of points."""
     second = _following(text, first)
     if second is None or len(numbers := _numbers(f"{first.values} {second.values}")) != 4:
@@ -143,7 +160,7 @@ def _with_second_corner(text: str, first: _Values) -> _Values:
     return replace(first, values=f"{first.values} {second.values}", end=second.end)
 
 
-def _following(text: str, found: _Values) -> _Values | None:
+def _following(text: str, found: Values) -> Values | None:
     for near in _START.finditer(text, found.end, found.end + 2 * corners.REACH):
         # The window may have cut a number short.
         match = _START.match(text, near.start())
@@ -156,7 +173,7 @@ def _before(text: str, start: int) -> str:
     return text[max(start - corners.REACH, 0) : start]
 
 
-def _named(text: str, first: re.Match[str]) -> _Values | None:
+def _named(text: str, first: re.Match[str]) -> Values | None:
     """`x=1, y=2` in either order, or a box as x1, y1, x2, y2 or by its four sides."""
     values: dict[str, list[str]] = {}
     match: re.Match[str] | None = first
@@ -165,7 +182,7 @@ def _named(text: str, first: re.Match[str]) -> _Values | None:
         values[name], end = list(filter(None, match.group("value", "up_to"))), match.end()
         match = _NEXT_NAMED.match(text, end)
     if values.keys() >= {*_SIDES}:
-        return _Values(" ".join(values[side][0] for side in _SIDES), first.start(), end, named=True)
+        return Values(" ".join(values[side][0] for side in _SIDES), first.start(), end, named=True)
     xs, ys = (
         [v for name, each in values.items() if axis in name.replace("max", "") for v in each]
         for axis in "xy"
@@ -177,14 +194,14 @@ def _named(text: str, first: re.Match[str]) -> _Values | None:
         return None
     is_box = len(xs) == len(ys) == 2 and not several
     stated = [xs[0], ys[0], xs[1], ys[1]] if is_box else [xs[0], ys[0]]
-    return _Values(" ".join(stated), first.start(), end, named=True, bracketed="x" not in values)
+    return Values(" ".join(stated), first.start(), end, named=True, bracketed="x" not in values)
 
 
 def _numbers(values: str) -> list[float]:
     return [float(number) for number in _NUMBERS.findall(values)]
 
 
-def _point(found: _Values, text: str, start: int) -> Point:
+def _point(found: Values, text: str, start: int) -> Point:
     numbers = _numbers(found.values)
     x, y = (sum(axis) / len(axis) for axis in (numbers[::2], numbers[1::2]))
     tagged = "<box>" in text[max(start - len("<box>[ "), 0) : start + len("<box>")]

@@ -1,7 +1,8 @@
-"""A smaller view of an image."""
+"""Views of an image in another size: shrunk, or padded to a square."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from medgauge.utils.io.hashing import digest
@@ -30,6 +31,38 @@ class Resized(Image):
         import PIL.Image
 
         return self.original.load().resize(self._size, PIL.Image.Resampling.LANCZOS)
+
+
+class Padded(Image):
+    """In the middle of a black square."""
+
+    __slots__ = ("original",)
+
+    def __init__(self, original: Image) -> None:
+        self.original, self.name = original, original.name
+
+    def digest(self) -> str:
+        return digest([self.original.digest(), "padded"])
+
+    def exists(self) -> bool:
+        return self.original.exists()
+
+    def size(self) -> tuple[int, int]:
+        side = max(self.original.size())
+        return side, side
+
+    def load(self) -> PIL.Image.Image:
+        import PIL.Image
+
+        square = PIL.Image.new("RGB", self.size())
+        square.paste(self.original.load(), padding(self.original.size()))
+        return square
+
+
+def padding(size: Sequence[int]) -> tuple[int, int]:
+    """The pixels that `Padded` adds on the left and at the top."""
+    width, height = size
+    return (max(size) - width) // 2, (max(size) - height) // 2
 
 
 def scaled(image: Image, factor: float) -> Image:

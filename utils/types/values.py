@@ -12,7 +12,15 @@ Json = dict[str, Any]
 """An object of other people's JSON: a data file's row, a service's body, a checkpoint's config."""
 
 CoordinateSpace = Literal[
-    "pixels", "resized", "unit", "percent", "thousand", "thousand_yx", "claude_1568", "claude_2576"
+    "pixels",
+    "resized",
+    "unit",
+    "percent",
+    "thousand",
+    "thousand_yx",
+    "padded_yx",
+    "claude_1568",
+    "claude_2576",
 ]
 Scoring = Literal["generate", "loglikelihood", "loglikelihood_text"]
 ConfidenceSource = Literal["logprobs", "stated", "votes"]

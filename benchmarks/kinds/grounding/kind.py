@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from medgauge.benchmarks.kinds.base import Benchmark
+from medgauge.benchmarks.kinds.grounding.options import SpaceOptions, without_the_space
 from medgauge.benchmarks.kinds.grounding.views import steps_of, task_ends, task_view
-from medgauge.benchmarks.kinds.options import Options
 from medgauge.metrics.parsing import points
 from medgauge.metrics.scores import Mean, Metric, Ratio
 from medgauge.metrics.scoring import coordinates, hits
@@ -14,11 +14,8 @@ from medgauge.metrics.scoring.hits import Step
 from medgauge.metrics.scoring.spaces import space_warning
 from medgauge.metrics.stats.summary import Summary, estimates, extended
 from medgauge.utils.errors import CallFailed, DataError
-from medgauge.utils.media import Image
-from medgauge.utils.media.resized import Resized
 from medgauge.utils.types import (
     Chat,
-    CoordinateSpace,
     JsonValue,
     Message,
     Outcome,
@@ -33,7 +30,7 @@ from medgauge.utils.types import (
 from medgauge.utils.types.records import Call
 from medgauge.utils.types.samples import Sample
 from medgauge.utils.types.shareable import Shareable
-from medgauge.utils.types.values import Amount, Count
+from medgauge.utils.types.values import Amount
 from medgauge.utils.types.views import Table, View
 
 TASK = """\
@@ -67,13 +64,9 @@ PREFIX_SCORES: dict[str, Metric] = {
 }
 
 
-class GroundingOptions(Options):
-    coordinates: CoordinateSpace = "pixels"
-    """The coordinate space in which a model's points are read. A model's family may set
-    another default. thousand_yx also asks for y first, and Claude's two shrink the screenshot."""
+class GroundingOptions(SpaceOptions):
     tolerance: Amount = 0.0
     """The pixels by which a point may miss its target box and still count as a hit."""
-    max_pixels: Count | None = None
 
 
 class _Interrupted(list[Reply]):
@@ -97,7 +90,7 @@ class Grounding(Benchmark):
     def default_prompts(self) -> dict[str, str]:
         request = REASONED if self.options.reasoning else BARE
         text = TASK + request
-        if self.options.coordinates == "thousand_yx":
+        if self.options.coordinates in coordinates.Y_FIRST:
             text = Y_FIRST_TASK + request.replace("(x, y)", "[y, x]")
         return {"grounding": text, "grounding_system": ""}
 
@@ -122,7 +115,7 @@ class Grounding(Benchmark):
         return replies
 
     def _messages(self, sample: Sample, index: int) -> tuple[Message, ...]:
-        image = self._as_sent(sample.images[index])
+        image = self.options.as_sent(sample.images[index])
         width, height = image.size()
         instruction = sample.data["steps"][index]["instruction"]
         system, text = (
@@ -131,16 +124,6 @@ class Grounding(Benchmark):
         )
         turn = self.turn(text, [image])
         return (Message("system", (system,)), turn) if system.strip() else (turn,)
-
-    def _as_sent(self, image: Image) -> Image:
-        size = coordinates.sent_size(self.options.coordinates, image.size())
-        return image if size == image.size() else Resized(image, size)
-
-    def _resized(self, size: Sequence[int]) -> Sequence[int]:
-        """The size at which the model sees a screenshot, where its engine does not say."""
-        if self.options.coordinates in coordinates.CLAUDE_LIMITS:
-            return coordinates.sent_size(self.options.coordinates, size)
-        return coordinates.qwen_size(size, self.options.max_pixels)
 
     async def score(self, sample: Sample, replies: Replies, judge: Chat | None) -> Outcome:
         steps = [self._step(sample, index, reply) for index, reply in enumerate(replies)]
@@ -182,7 +165,7 @@ class Grounding(Benchmark):
     def _step(self, sample: Sample, index: int, reply: Reply) -> Step:
         step = self._unanswered(sample, index)
         size, box = step["image_size"], step["box"]
-        resized = next(iter(reply.image_sizes), self._resized(size))
+        resized = next(iter(reply.image_sizes), self.options.resized(size))
         text = "" if reply.finish == "rejected" else reply.text
         point = None
         if stated := points.read_point(text, cut_off=reply.finish == "length"):
@@ -209,9 +192,9 @@ class Grounding(Benchmark):
         replies, space = [], self.options.coordinates
         for step, image in zip(sample.data["steps"], sample.images, strict=True):
             left, top, right, bottom = step["box"]
-            width, height = coordinates.far_corner(space, image.size(), self._resized(image.size()))
-            x, y = (left + right) / 2 * width, (top + bottom) / 2 * height
-            replies.append(f"[{y:g}, {x:g}]" if space == "thousand_yx" else f"({x:g}, {y:g})")
+            centre, size = ((left + right) / 2, (top + bottom) / 2), image.size()
+            a, b = coordinates.as_stated(centre, space, size, self.options.resized(size))
+            replies.append(f"[{a:g}, {b:g}]" if space in coordinates.Y_FIRST else f"({a:g}, {b:g})")
         return replies
 
     def metrics(self) -> Mapping[str, Metric]:
@@ -243,10 +226,7 @@ class Grounding(Benchmark):
         return reading_of_points(self.options.coordinates, self.options.tolerance)
 
     def comparison_settings(self) -> Mapping[str, JsonValue]:
-        of_the_model = ("coordinates", "max_pixels")
-        return {
-            name: v for name, v in super().comparison_settings().items() if name not in of_the_model
-        }
+        return without_the_space(super().comparison_settings())
 
 
 def reading_of_points(space: object, tolerance: object) -> list[str]:
