@@ -16,7 +16,7 @@ class ChestXray14Boxes(Boxes):
         "BBox_List_2017.csv",
         access="public",
         steps="Download BBox_List_2017.csv and the images from NIH's Box folder ChestXray-NIHCC. "
-        "Put the file and images/ in a folder ChestX-ray14, and give its parent as --datasets_path.",
+        "Put it and images/ in a folder ChestX-ray14, and give its parent as --datasets_path.",
     )
     size = 984
     licence = "no restrictions stated; NIH asks to be cited"
