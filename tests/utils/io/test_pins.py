@@ -18,6 +18,7 @@ UNKNOWN = (404, b"", {"X-Error-Code": "RevisionNotFound"})
 UNPINNED = {
     *("CMExam", "CMMLU", "MedFrameQA", "MedQA_MCMLE", "Medbullets_op4", "Medbullets_op5"),
     *("OmniMedVQA", "SLAKE"),
+    *("MedSG-Bench", "NOVA", "NOVA-Captions", "NOVA-Diagnosis"),
 }
 
 
