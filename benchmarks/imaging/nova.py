@@ -23,12 +23,8 @@ from medgauge.utils.tables import read_rows
 from medgauge.utils.types import Json, Record
 from medgauge.utils.types.shareable import Shareable
 
-REPO, CAPTIONS, BOXES, CASES = (
-    "c-i-ber/Nova",
-    "captions.csv",
-    "bboxes_gold.csv",
-    "case_metadata.csv",
-)
+REPO = "c-i-ber/Nova"
+CAPTIONS, BOXES, CASES = "captions.csv", "bboxes_gold.csv", "case_metadata.csv"
 IMAGES = 906
 NO_DIAGNOSIS = ("", "final diagnosis not found")
 EXTENT = ("x", "y", "width", "height")
@@ -67,6 +63,10 @@ class Nova(Benchmark):
 
     def missing_images_help(self) -> str:
         return f"Put the images in images/, beside {CAPTIONS}. {self.source.advice}"
+
+
+def _one_line(text: str | None) -> str:
+    return " ".join((text or "").split())
 
 
 def _from_parquet(row: Row) -> Row:
@@ -112,13 +112,13 @@ class NovaCaptions(Nova, ReferenceText):
         check_overlap()
 
     def sample(self, row: Row) -> Sample | None:
-        if not (row["caption"] or "").strip():
+        if not _one_line(row["caption"]):
             self.without_gold += 1
             return None
         return Sample(
             "Write a caption of one or two sentences for this brain MRI slice. Name its plane and "
             "sequence, and describe any abnormality.",
-            answer=" ".join(row["caption"].split()),
+            answer=_one_line(row["caption"]),
             images=[self.image(row)],
             id=row["filename"],
             group=row["case_id"],
@@ -151,12 +151,10 @@ class NovaDiagnosis(Nova, Differential):
     def sample(self, row: Row) -> Sample | None:
         if "final_diagnosis" not in row:
             raise DataError(f"{CASES} lacks its case, {row['case_id']}")
-        if (row["final_diagnosis"] or "").strip(" .").lower() in NO_DIAGNOSIS:
+        if _one_line(row["final_diagnosis"]).rstrip(".").lower() in NO_DIAGNOSIS:
             self.without_gold += 1
             return None
-        history, caption = (
-            " ".join((row[k] or "").split()) for k in ("clinical_history", "caption")
-        )
+        history, caption = _one_line(row["clinical_history"]), _one_line(row["caption"])
         return Sample(
             f"History: {history}\nBrain MRI: {caption}\nWhat is the diagnosis?",
             answer=row["final_diagnosis"],

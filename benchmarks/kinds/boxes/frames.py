@@ -22,11 +22,9 @@ class Frame(TypedDict):
 
 
 def in_pixels(stated: Box, space: CoordinateSpace, frame: Frame) -> list[float]:
-    corners = (stated[:2], stated[2:])
+    corners, (width, height) = (stated[:2], stated[2:]), frame["size"]
     points = (as_fractions(each, space, frame["file"], frame["resized"]) for each in corners)
-    return [
-        part * side for point in points for part, side in zip(point, frame["size"], strict=True)
-    ]
+    return [n for x, y in points for n in (x * width, y * height)]
 
 
 def in_space(box: Box, space: CoordinateSpace, frame: Frame) -> list[float]:

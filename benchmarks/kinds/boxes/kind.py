@@ -66,7 +66,7 @@ class Boxes(Written):
     max_new_tokens = 1024
     brief_rows = True
     finds_all = False
-    """Whether every box is asked for. It follows from all the golds, and so gives no item's away."""
+    """Whether every box is asked for. It follows from all the golds, and so hints at none."""
 
     def __init__(self, options: Options) -> None:
         super().__init__(options)

@@ -15,7 +15,7 @@ _CORNERS = (
 )
 _ASKED = {
     "box": "the bounding box, as {form}",
-    "boxes": "the bounding boxes, the most certain first and each as {form}, or [] if there is none",
+    "boxes": "the bounding boxes, the most certain first, each as {form}, or [] if there is none",
 }
 
 
