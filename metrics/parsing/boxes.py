@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from medgauge.metrics.parsing import corners
 from medgauge.metrics.parsing.points import (
@@ -58,7 +58,7 @@ def read_boxes(reply: str, *, cut_off: bool = False) -> list[StatedBox] | None:
     for passage in [*reversed(_marked_passages(text)), text]:
         if _NOTHING.fullmatch(passage):
             return []
-        found = list(_boxes(passage))
+        found = list(islice(_boxes(passage), MOST_BOXES))
         if cut_off and found and found[-1].end >= len(passage) - 1:
             last = found[-1]
             found = found[:-1] if passage[last.end - 1].isdigit() else found
@@ -69,7 +69,7 @@ def read_boxes(reply: str, *, cut_off: bool = False) -> list[StatedBox] | None:
         announced = passage is not text or _is_in_json(passage, found[0])
         if cut_off and not announced and SENTENCE_END.search(passage, 0, found[0].start):
             return None  # A chat template may have opened a think block.
-        return [_stated(box) for box in found[:MOST_BOXES]]
+        return [_stated(box) for box in found]
     return None
 
 

@@ -66,7 +66,7 @@ def test_the_ways_to_write_a_box(run, headers, cells):
         (["x1", "y1", "x2", "y2"], [10, 20, "", 60], "x2 must be a number"),
         (["x1", "y1"], [10, 20], "has no gold boxes"),
         (["bbox"], [BOX], "answer=HEADER"),
-        (["answer", "x", "y", "w", "h"], [BOX, 1, 1, 5, 5], "--columns answer="),
+        (["answer", "x", "y", "w", "h"], [BOX, 1, 1, 5, 5], "Rule one out.*answer=$"),
         (["answer", "target_image"], [BOX, 2], "none of its 1 image"),
     ],
 )

@@ -7,7 +7,7 @@ from medgauge.metrics.parsing.ranking import read_ranking
     "reply",
     [
         "1. Glioma\n2. Type 2 cyst, ruptured",
-        "Findings:\n1. A mass\n\nDiagnoses:\n1. **Glioma**\n   - It enhances.\n2) Type 2 cyst, ruptured",
+        "Signs:\n1. A mass\n\nList:\n1. **Glioma**\n   - It enhances.\n2) Type 2 cyst, ruptured",
         "The likeliest are: 1. Glioma, 2. Type 2 cyst, ruptured",
         "In order:\n* Glioma\n* Type 2 cyst, ruptured\nSee a specialist.",
         "Glioma\nType 2 cyst, ruptured",
