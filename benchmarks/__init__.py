@@ -9,6 +9,7 @@ from medgauge.benchmarks.kinds.questions.kind import MultipleChoice, ShortAnswer
 from medgauge.benchmarks.kinds.questions.options import QuestionOptions
 from medgauge.benchmarks.kinds.rubric import Rubric, conversation
 from medgauge.benchmarks.kinds.transcripts import dialogue
+from medgauge.benchmarks.kinds.written.differential import Differential
 from medgauge.benchmarks.kinds.written.entities import Entities
 from medgauge.benchmarks.kinds.written.number import Number
 from medgauge.benchmarks.kinds.written.reference_text import ReferenceText
@@ -54,6 +55,7 @@ __all__ = [
     "Comparison",
     "DataError",
     "Dialogue",
+    "Differential",
     "Entities",
     "FromTotals",
     "GitHub",

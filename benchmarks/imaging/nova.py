@@ -7,13 +7,13 @@ from medgauge.benchmarks import (
     Benchmark,
     Boxes,
     DataError,
+    Differential,
     Hub,
     ReferenceText,
     Row,
     Sample,
     image_in,
 )
-from medgauge.benchmarks.kinds.written.differential import Differential
 from medgauge.metrics.scores import Metric
 from medgauge.metrics.scoring.report_overlap import check_overlap, overlap, overlap_metrics
 from medgauge.metrics.stats.summary import Summary
@@ -38,6 +38,7 @@ class Nova(Benchmark):
     layouts = ["nova-v1.parquet", "data/nova-v1.parquet"]
     licence = "CC BY-NC-SA 4.0, for evaluation only"
     citation = "Bercea et al. 2025, arXiv:2505.14064"
+    size = IMAGES
     without_gold = 0
 
     @property

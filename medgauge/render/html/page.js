@@ -237,6 +237,7 @@ function mark(at, tone, label) {
 }
 
 function caption({ verdict, tone, marks, texts }, who) {
+  if (!verdict && !marks.length && !texts.length) return [];
   const offImage = marks.some(({ at }) => isOffImage(at)) && " The point lies off the image.";
   return [element("p", "", verdict && element("span", `verdict ${tone}`, verdict), " ", who, offImage), ...drawn(texts)];
 }
