@@ -1,16 +1,24 @@
 """What the author of a loader or a kind needs. Any file under this folder is found as a loader."""
 
 from medgauge.benchmarks.kinds.base import Benchmark, Comparison
-from medgauge.benchmarks.kinds.grounding import Grounding
+from medgauge.benchmarks.kinds.boxes.kind import Boxes
+from medgauge.benchmarks.kinds.grounding.kind import Grounding
 from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.own_file import OwnFile
 from medgauge.benchmarks.kinds.questions.kind import MultipleChoice, ShortAnswer
 from medgauge.benchmarks.kinds.questions.options import QuestionOptions
 from medgauge.benchmarks.kinds.rubric import Rubric, conversation
 from medgauge.benchmarks.kinds.transcripts import dialogue
+from medgauge.benchmarks.kinds.written.differential import Differential
+from medgauge.benchmarks.kinds.written.entities import Entities
+from medgauge.benchmarks.kinds.written.number import Number
+from medgauge.benchmarks.kinds.written.reference_text import ReferenceText
 from medgauge.benchmarks.milu.slides import Slides
 from medgauge.benchmarks.radiology.report import RadiologyReport
+from medgauge.benchmarks.tables.box_table import BoxTable
+from medgauge.benchmarks.tables.number_table import NumberTable
 from medgauge.benchmarks.tables.table import OwnTable
+from medgauge.benchmarks.tables.text_table import ReportTable, TextTable
 from medgauge.metrics.scores import FromTotals, Mean, Metric, Ratio
 from medgauge.utils.errors import DataError
 from medgauge.utils.io.downloads import GitHub, Hub, Local, Manual
@@ -40,11 +48,15 @@ from medgauge.utils.types.views import Chart, Dialogue, Mark, Picture, Table, Ta
 
 __all__ = [
     "Benchmark",
+    "BoxTable",
+    "Boxes",
     "Chart",
     "Chat",
     "Comparison",
     "DataError",
     "Dialogue",
+    "Differential",
+    "Entities",
     "FromTotals",
     "GitHub",
     "Grounding",
@@ -56,6 +68,8 @@ __all__ = [
     "Message",
     "Metric",
     "MultipleChoice",
+    "Number",
+    "NumberTable",
     "Options",
     "Outcome",
     "OwnFile",
@@ -65,7 +79,9 @@ __all__ = [
     "RadiologyReport",
     "Ratio",
     "Record",
+    "ReferenceText",
     "Reply",
+    "ReportTable",
     "Request",
     "Row",
     "Rubric",
@@ -76,6 +92,7 @@ __all__ = [
     "Table",
     "TableRow",
     "Text",
+    "TextTable",
     "TokenLogprob",
     "Tool",
     "ToolCall",

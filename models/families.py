@@ -54,13 +54,16 @@ class Family:
     volumes: Manner = field(default_factory=Manner)
     """How it takes volumes and video."""
     coordinates: CoordinateSpace = "pixels"
+    box_coordinates: CoordinateSpace | None = None
+    """Where it writes boxes in another space than points."""
     prompts: Mapping[str, str] = field(default_factory=dict)
     """Templates that replace a benchmark's own, by name."""
 
     @property
     def option_defaults(self) -> Mapping[str, JsonValue]:
         """Its values for the benchmark options that describe a model, where no flag sets them."""
-        return {"coordinates": self.coordinates}
+        of_boxes = self.box_coordinates or self.coordinates
+        return {"coordinates": self.coordinates, "box_coordinates": of_boxes}
 
     @property
     def media(self) -> list[Capability]:
@@ -121,6 +124,7 @@ def family_behind_api(api: Family, model_id: str) -> Family:
         images_first=told.images_first,
         volumes=told.volumes,
         coordinates=told.coordinates,
+        box_coordinates=told.box_coordinates,
         prompts=told.prompts,
     )
 

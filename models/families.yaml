@@ -160,8 +160,9 @@ Qwen2-VL:
   checkpoint: Qwen/Qwen2-VL-7B-Instruct
   volumes: &qwen_video {spacing: ends, fps: 2}
   coordinates: thousand
-  prompts: &in_thousandths
-    grounding: |-
+  prompts:
+    box_form: <|box_start|>({first},{second}),({third},{fourth})<|box_end|>
+    grounding: &in_thousandths |-
       Instruction: {instruction}
       Find the place in the screenshot where the mouse must point to carry out the instruction.
       Reply with only that point, as (x, y), each from 0 to 1000 from the top left corner.
@@ -176,6 +177,7 @@ Qwen2.5-VL:
   volumes: *qwen_video
   coordinates: resized
   prompts:
+    box_form: &bbox_2d '{"bbox_2d": [{first}, {second}, {third}, {fourth}]}'
     # It counts the pixels of the image as resized, so the original size would mislead it.
     grounding: |-
       Instruction: {instruction}
@@ -190,7 +192,7 @@ Qwen3-VL:
   checkpoint: Qwen/Qwen3-VL-8B-Instruct
   volumes: *qwen_video
   coordinates: thousand
-  prompts: *in_thousandths
+  prompts: {grounding: *in_thousandths, box_form: *bbox_2d}
   tested: tiny weights
 
 Qwen3.5:
@@ -201,7 +203,7 @@ Qwen3.5:
   checkpoint: Qwen/Qwen3.5-9B
   volumes: *qwen_video
   coordinates: thousand
-  prompts: *in_thousandths
+  prompts: {grounding: *in_thousandths, box_form: *bbox_2d}
   tested: tiny weights
 
 MedDr:
@@ -226,7 +228,9 @@ InternVL:
     reply: "<|im_start|>assistant\n"
   stop: [<|im_end|>]
   coordinates: thousand
-  prompts: *in_thousandths
+  prompts:
+    grounding: *in_thousandths
+    box_form: <box>[[{first}, {second}, {third}, {fourth}]]</box>
   tested: tiny weights
 
 MedGemma:
@@ -239,6 +243,9 @@ MedGemma:
   # As MedGemma 1.5 was trained to read a CT.
   volumes: {slices: 85, spacing: last, label_after: "SLICE {}", windows: "wide,mediastinum,brain"}
   stop: [<end_of_turn>]
+  box_coordinates: padded_yx
+  prompts: &box_2d
+    box_form: '{"box_2d": [{first}, {second}, {third}, {fourth}]}'
   tested: tiny weights
 
 Llama-3.2:
@@ -360,4 +367,5 @@ Gemini:
   provider: gemini
   called: ^(?!.*\db.*gemini).*gemini
   coordinates: thousand_yx
+  prompts: *box_2d
   tested: not run

@@ -9,7 +9,7 @@ from functools import partial
 from medgauge.calls.asking import Asking, Turns
 from medgauge.calls.caller import Caller, NotSaved
 from medgauge.calls.images import within_pixels
-from medgauge.calls.volumes import unfolded
+from medgauge.calls.volumes import unfolded, with_folded_sizes
 from medgauge.models.local.plain_text import as_plain_text
 from medgauge.utils.errors import CallFailed, ImageError, RunStopped, SettingsError
 from medgauge.utils.io.hashing import digest
@@ -174,8 +174,11 @@ class RoleChat:
         )
         if formerly:
             formerly = self._request(tuple(formerly)).messages
-        send = self.conversation.send
-        return await send(self.name, request, check, fresh=fresh, formerly=formerly)
+        item = self.conversation
+        reply = await item.send(self.name, request, check, fresh=fresh, formerly=formerly)
+        able = item.callers[self.name].limiter.model.capabilities
+        opening = item.opening if self.name == MODEL else ()
+        return with_folded_sizes(reply, (*opening, *messages), able)
 
     async def loglikelihoods(
         self, *messages: Message, continuations: Sequence[str]

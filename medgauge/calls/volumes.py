@@ -4,12 +4,14 @@ This happens before the call key is made, so the key covers the labels and every
 """
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate
 
 from medgauge.models.local.plain_text import joined
 from medgauge.utils.media import Image
 from medgauge.utils.media.resized import Resized
 from medgauge.utils.media.volumes.manner import Frames
-from medgauge.utils.types import Capability, Message, Part, Video, Volume
+from medgauge.utils.types import Capability, Message, Part, Reply, Video, Volume
 
 
 def unfolded(message: Message, able: Collection[Capability]) -> Message:
@@ -21,6 +23,20 @@ def unfolded(message: Message, able: Collection[Capability]) -> Message:
         return message
     pairs = zip(forms, message.parts, strict=True)
     return Message(message.role, tuple(joined([p for form, own in pairs for p in form or [own]])))
+
+
+def with_folded_sizes(
+    reply: Reply, messages: Sequence[Message], able: Collection[Capability]
+) -> Reply:
+    """A kind that reads `image_sizes` expects one for each image that it sent."""
+    if not reply.image_sizes:
+        return reply
+    forms = (_form(part, able) or [part] for message in messages for part in message.parts)
+    counts = [sum(isinstance(part, Image | Video) for part in form) for form in forms]
+    *starts, total = accumulate(filter(None, counts), initial=0)
+    if total == len(starts) or total != len(reply.image_sizes):
+        return reply
+    return replace(reply, image_sizes=[reply.image_sizes[start] for start in starts])
 
 
 def _form(part: Part, able: Collection[Capability]) -> Sequence[Part] | None:

@@ -128,8 +128,9 @@ class Naming(_Group):
     """A model family that `list` shows, or the path of a model file of your own. OpenAI stands for
     any compatible endpoint. Default: the checkpoint's family."""
     model_path: PathText | None = None
-    """A Hugging Face id, a checkpoint folder, or the model's id at the endpoint. Default, when
-    --model_name is not given either: HuggingFaceTB/SmolVLM-256M-Instruct."""
+    """A Hugging Face id, a checkpoint folder, or the model's id at the endpoint. Several with
+    commas, or a quoted glob of folders, make a study. Default, when --model_name is not given
+    either: HuggingFaceTB/SmolVLM-256M-Instruct."""
 
 
 class Generation(_Group):
@@ -209,8 +210,8 @@ class LocalEngine(_Group):
     as fit a token budget."""
     max_pixels: Count | None = None
     """The largest image area that a Qwen-style processor keeps. For an API, larger images are
-    shrunk to it, except where points are asked for: there it tells --coordinates resized how the
-    server resizes. Default: the processor's own, or full size."""
+    shrunk to it, except where points or boxes are asked for: there it tells --coordinates resized
+    how the server resizes. Default: the processor's own, or full size."""
     trust_remote_code: bool = False
     """Allow the checkpoint's own Python code to run."""
     use_vllm: bool = False

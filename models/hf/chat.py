@@ -87,7 +87,8 @@ class Codec:
             opening = self.opening(inputs["input_ids"][row])
             length = int(inputs["attention_mask"][row].sum())
             seen = tuple(islice(sizes, len(request.images)))
-            prompts.append(Prompt(length, tuple(notes), seen, opening))
+            whole = videos.with_video_sizes(request, seen, self.processor, self.max_pixels)
+            prompts.append(Prompt(length, tuple(notes), whole, opening))
         return inputs, prompts
 
     def encode_choices(self, request: Request) -> Choices:

@@ -3,6 +3,7 @@
 import asyncio
 import multiprocessing
 import re
+from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
@@ -19,6 +20,7 @@ from medgauge.models.local.generation import end_ids, saved_settings
 from medgauge.models.local.plain_text import plain_text_mark
 from medgauge.models.local.processors import read_processor
 from medgauge.models.local.replies import too_long
+from medgauge.models.local.videos import with_video_sizes
 from medgauge.models.vllm.arguments import (
     check_arguments,
     engine_arguments,
@@ -122,11 +124,12 @@ class VllmModel(Model):
             notes.append(f"vLLM chose {dtype}, and not {self.identity['dtype']}")
         return replace(reply, image_sizes=sizes, notes=[*notes, *reply.notes])
 
-    def _sizes(self, request: Request) -> list[tuple[int, int]]:
+    def _sizes(self, request: Request) -> Sequence[Sequence[int]]:
         """At which the model sees the images, where that is known."""
         images = getattr(self.codec.processor, "image_processor", None)
         measured = request.images if hasattr(images, "merge_size") else []
-        return [self._seen_size(image.size()) for image in measured]
+        sizes = [self._seen_size(image.size()) for image in measured]
+        return with_video_sizes(request, sizes, self.codec.processor, self._max_pixels)
 
     def _resized(self, size: tuple[int, int]) -> tuple[int, int]:
         """A Qwen-style model points in the resized image, whose size vLLM does not tell."""

@@ -10,7 +10,7 @@ import PIL.Image
 import pytest
 
 import medgauge
-from medgauge.benchmarks import Video, Volume, user
+from medgauge.benchmarks import Reply, Video, Volume, user
 from medgauge.calls.volumes import unfolded
 from medgauge.utils.errors import MedgaugeError
 from medgauge.utils.media import FileImage
@@ -103,6 +103,20 @@ def test_a_kind_that_knows_nothing_of_volumes_gets_them(exam, command):
     exam.run(no, eval_datasets=kind, slices=2)
     assert exam.asked("q0").text == "Before Slice 1: <image>\n\nSlice 2: <image>\n\nWhere?"
     assert command("export", eval_datasets=kind, slices=2).code == 0
+
+
+def test_boxes_pad_every_slice_and_read_one_size_for_each_volume(tmp_path):
+    write_series(tmp_path / "ct", phantom(rows=10, columns=20))
+    write_series(tmp_path / "small", phantom(rows=5, columns=10))
+    exam, box = Exam(tmp_path), [0, 0, 10, 10]
+    table = write_table(tmp_path, "ct;small", answer=box, target_image=1)
+    given = {"eval_datasets": table, "kind": "boxes", "slices": 2}
+    exam.run(no, box_coordinates="padded_yx", **given)
+    sizes = [image.load().size for image in exam.asked("q0").images]
+    assert sizes == [(20, 20), (20, 20), (10, 10), (10, 10)]
+    reply = Reply("[0, 0, 20, 20]", image_sizes=[(40, 20), (40, 20), (28, 28), (28, 28)])
+    run = exam.run(lambda request: reply, box_coordinates="resized", **given)
+    assert run.score("scans", "mean_iou") == 1
 
 
 def test_a_kinds_own_parts_are_numbered_for_a_model_that_cannot_take_them(exam):

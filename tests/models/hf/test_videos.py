@@ -44,6 +44,8 @@ def test_a_video_gets_the_librarys_own_reply_in_a_batch_with_other_items(tmp_pat
     written, scored, turned, *rest = ask(model, asked, *ranked, *others)
     assert all(reply.prompt_tokens for reply in rest)
 
+    assert written.image_sizes == [(64, 32) if layout.startswith("qwen3") else (56, 56)]
+
     text = f"[user]{videos.MARK}What is cut?[assistant]"
     inputs = reference(tmp_path, text, CLIP)
     length = inputs["input_ids"].shape[1]

@@ -17,7 +17,9 @@ NAME, PIN = "MedQA_USMLE", medqa_usmle.PIN
 UNKNOWN = (404, b"", {"X-Error-Code": "RevisionNotFound"})
 UNPINNED = {
     *("CMExam", "CMMLU", "MedFrameQA", "MedQA_MCMLE", "Medbullets_op4", "Medbullets_op5"),
-    *("OmniMedVQA", "SLAKE", "SurgeryVideoQA"),
+    *("OmniMedVQA", "SLAKE"),
+    *("MedSG-Bench", "NOVA", "NOVA-Captions", "NOVA-Diagnosis"),
+    "SurgeryVideoQA",
 }
 
 
