@@ -66,6 +66,7 @@ def sent(call):
     return "".join(part.get("text", "<>") for part in parts), list(map(PIL.Image.open, files))
 
 
+@pytest.mark.slow
 def test_every_format_gives_the_same_numbered_slices_and_the_result_says_so(exam):
     run = exam.run(no, slices=4)
     assert len(exam.requests) == 4
@@ -111,11 +112,11 @@ def test_boxes_pad_every_slice_and_read_one_size_for_each_volume(tmp_path):
     exam, box = Exam(tmp_path), [0, 0, 10, 10]
     table = write_table(tmp_path, "ct;small", answer=box, target_image=1)
     given = {"eval_datasets": table, "kind": "boxes", "slices": 2}
-    exam.run(no, box_coordinates="padded_yx", **given)
+    exam.run(no, coordinates="padded_yx", **given)
     sizes = [image.load().size for image in exam.asked("q0").images]
     assert sizes == [(20, 20), (20, 20), (10, 10), (10, 10)]
     reply = Reply("[0, 0, 20, 20]", image_sizes=[(40, 20), (40, 20), (28, 28), (28, 28)])
-    run = exam.run(lambda request: reply, box_coordinates="resized", **given)
+    run = exam.run(lambda request: reply, coordinates="resized", **given)
     assert run.score("scans", "mean_iou") == 1
 
 
@@ -129,6 +130,7 @@ def test_a_kinds_own_parts_are_numbered_for_a_model_that_cannot_take_them(exam):
     )
 
 
+@pytest.mark.slow
 def test_an_api_gets_frames_with_their_times_within_max_pixels(tmp_path, scripted, command):
     film(tmp_path / "clip.mp4")
     server = scripted()
@@ -157,6 +159,7 @@ def test_medgemma_gets_a_ct_as_it_was_trained_to(tmp_path, scripted, command):
     assert (recorded["slices"], recorded["windows"]) == (85, ["0:2048", "40:350", "40:80"])
 
 
+@pytest.mark.slow
 def test_a_familys_limits_and_tile_apply(exam, scripted, command):
     server = scripted()
     api = {"eval_datasets": exam.table, "ids": "q0", "model_name": "OpenAI", "base_url": server.url}
@@ -211,6 +214,7 @@ def test_a_column_of_series_that_would_not_be_sent_is_refused(exam):
     assert len(exam.requests[0].images) == 2
 
 
+@pytest.mark.slow
 def test_stress_tests_change_every_slice(tmp_path):
     for n in range(2):
         write_series(tmp_path / f"ct{n}", phantom(seed=n))
