@@ -38,7 +38,8 @@ def seen_size(video: Video, processor: Any, max_pixels: int | None) -> tuple[int
     side = processor.video_processor.patch_size * processor.video_processor.merge_size
     most = max_pixels or tokens_a_pair(video) * side**2
     least = min(FEWEST_TOKENS * side**2, max_pixels // 4 if max_pixels else most)
-    height, width = smart_resize(*reversed(video.frames[0].size()), side, least, most)
+    width, height = video.frames[0].size()
+    height, width = smart_resize(height, width, side, least, most)
     return width, height
 
 
@@ -68,7 +69,7 @@ def decoded(video: Video, processor: Any, max_pixels: int | None) -> tuple["Arra
     count = len(video.frames)
     pixels = np.empty((count, height, width, 3), np.uint8)
     for number, frame in enumerate(video.frames):
-        pixels[number] = frame.load().resize((width, height), Resampling.BICUBIC)
+        pixels[number] = np.asarray(frame.load().resize((width, height), Resampling.BICUBIC))
     return pixels, {
         "total_num_frames": count,
         "fps": video.fps,
