@@ -24,6 +24,9 @@ def turn_off_telemetry() -> None:
     """The libraries read these when they are imported, and offer no argument for them."""
     for name in ("HF_HUB_DISABLE_TELEMETRY", "VLLM_NO_USAGE_STATS", "DO_NOT_TRACK"):
         os.environ.setdefault(name, "1")
+    for name in ("HF_UPDATE_DOWNLOAD_COUNTS", "WANDB_ERROR_REPORTING"):
+        os.environ.setdefault(name, "false")
+    os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 
 
 def data_snapshot(repo: str, patterns: Sequence[str], revision: str | None) -> Path:
@@ -100,6 +103,14 @@ def _in_place_of(pin: str, repo: str, cause: str, which: str, folder: Path) -> P
         )
         log.warning(Shareable(warning))
     return folder
+
+
+def current_commit(repo: str) -> str | None:
+    """Of a data set. None with HF_HUB_OFFLINE, when only the cache can serve."""
+    with _explained(repo, "dataset"):
+        from huggingface_hub import HfApi, constants
+
+        return None if constants.HF_HUB_OFFLINE else HfApi().dataset_info(repo, revision="main").sha
 
 
 def model_config(repo: str) -> Path:
