@@ -36,10 +36,13 @@ def test_each_name_means_one_family_and_the_papers_are_covered():
     assert set(map(fold, IN_THE_PAPERS.split())) <= set(names)
 
 
-@pytest.mark.parametrize("family", [f for f in families() if f.prompts], ids=lambda f: f.name)
+POINTING = [family for family in families() if family.prompts.keys() - {"box_form"}]
+
+
+@pytest.mark.parametrize("family", POINTING, ids=lambda f: f.name)
 def test_a_grounding_prompt_holds_the_instruction_and_no_other_space(family):
     assert family.coordinates in get_args(CoordinateSpace)
-    assert family.prompts.keys() <= {"grounding", "grounding_system"}
+    assert family.prompts.keys() <= {"grounding", "grounding_system", "box_form"}
     assert "{instruction}" in family.prompts["grounding"]
     assert ("pixels" in family.prompts["grounding"]) <= (family.coordinates == "resized")
 
