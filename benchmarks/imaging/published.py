@@ -1,7 +1,9 @@
 """What the loaders of published image sets share: archives, numbered images and flawed rows."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.questions.kind import MultipleChoice
 from medgauge.metrics.stats.summary import Summary
 from medgauge.utils.io.downloads import unpacked
+from medgauge.utils.media import Image, image_in
 from medgauge.utils.types import Record
 from medgauge.utils.types.rows import Row
 
@@ -21,6 +24,19 @@ def folder_or_archive(folder: Path, name: str, archive: str) -> Path:
         return folder / name
     contents = unpacked(folder / archive)
     return contents / name if (contents / name).is_dir() else contents
+
+
+def first_image(folder: Path, stems: Iterable[str]) -> Image:
+    """Where users fetch and name the images themselves. If none is there, the first is missed."""
+    images = [image_in(folder, stem + end) for stem in stems for end in (".jpg", ".jpeg", ".png")]
+    return next((image for image in images if image.exists()), images[0])
+
+
+def spellings(golds: Iterable[str]) -> Iterator[str]:
+    """Each gold with and without each of its parts in round brackets."""
+    for gold in golds:
+        parts = [(x, "") if x[:1] == "(" else (x,) for x in re.split(r"(\([^()]*\))", gold)]
+        yield from (" ".join("".join(kept).split()) for kept in product(*parts))
 
 
 def numbered_images(row: Row) -> dict[int, Any]:
