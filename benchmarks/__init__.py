@@ -2,8 +2,10 @@
 
 from medgauge.benchmarks.interactive.record_agent import RecordAgent
 from medgauge.benchmarks.kinds.base import Benchmark, Comparison
+from medgauge.benchmarks.kinds.boxes.kind import Boxes
 from medgauge.benchmarks.kinds.consultation.kind import Consultation
 from medgauge.benchmarks.kinds.grounding import Grounding
+from medgauge.benchmarks.kinds.grounding.kind import Grounding
 from medgauge.benchmarks.kinds.judged.cases import Case
 from medgauge.benchmarks.kinds.judged.entailment import Entailment, statements
 from medgauge.benchmarks.kinds.judged.harm import HarmfulRequest
@@ -17,11 +19,13 @@ from medgauge.benchmarks.kinds.questions.pairs import PairedChoice
 from medgauge.benchmarks.kinds.questions.scale import Scale
 from medgauge.benchmarks.kinds.rubric import Rubric, conversation
 from medgauge.benchmarks.kinds.transcripts import dialogue
+from medgauge.benchmarks.kinds.written.differential import Differential
 from medgauge.benchmarks.kinds.written.entities import Entities
 from medgauge.benchmarks.kinds.written.number import Number
 from medgauge.benchmarks.kinds.written.reference_text import ReferenceText
 from medgauge.benchmarks.milu.slides import Slides
 from medgauge.benchmarks.radiology.report import RadiologyReport
+from medgauge.benchmarks.tables.box_table import BoxTable
 from medgauge.benchmarks.tables.number_table import NumberTable
 from medgauge.benchmarks.tables.rubric_table import RubricTable
 from medgauge.benchmarks.tables.table import OwnTable
@@ -56,6 +60,8 @@ from medgauge.utils.types.views import Chart, Dialogue, Mark, Picture, Table, Ta
 
 __all__ = [
     "Benchmark",
+    "BoxTable",
+    "Boxes",
     "Case",
     "Chart",
     "Chat",

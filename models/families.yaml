@@ -32,6 +32,8 @@ SmolVLM:
   checkpoint: HuggingFaceTB/SmolVLM-256M-Instruct
   # Splitting makes 17 tiles of one image, and a CPU run 17 times slower.
   cpu_processor_args: {do_image_splitting: false}
+  # More would not fit its context.
+  volumes: &short_context {slices: 4}
   tested: real weights
 
 BiomedCLIP:
@@ -156,9 +158,11 @@ Qwen2-VL:
   model_types: [qwen2_vl]
   called: qwen2vl
   checkpoint: Qwen/Qwen2-VL-7B-Instruct
+  volumes: &qwen_video {spacing: ends, fps: 2}
   coordinates: thousand
-  prompts: &in_thousandths
-    grounding: |-
+  prompts:
+    box_form: <|box_start|>({first},{second}),({third},{fourth})<|box_end|>
+    grounding: &in_thousandths |-
       Instruction: {instruction}
       Find the place in the screenshot where the mouse must point to carry out the instruction.
       Reply with only that point, as (x, y), each from 0 to 1000 from the top left corner.
@@ -170,8 +174,10 @@ Qwen2.5-VL:
   model_types: [qwen2_5_vl]
   called: qwen2[.p]?5vl|lingshu(7|32)b
   checkpoint: Qwen/Qwen2.5-VL-7B-Instruct
+  volumes: *qwen_video
   coordinates: resized
   prompts:
+    box_form: &bbox_2d '{"bbox_2d": [{first}, {second}, {third}, {fourth}]}'
     # It counts the pixels of the image as resized, so the original size would mislead it.
     grounding: |-
       Instruction: {instruction}
@@ -184,8 +190,9 @@ Qwen3-VL:
   model_types: [qwen3_vl, qwen3_vl_moe]
   called: qwen3vl
   checkpoint: Qwen/Qwen3-VL-8B-Instruct
+  volumes: *qwen_video
   coordinates: thousand
-  prompts: *in_thousandths
+  prompts: {grounding: *in_thousandths, box_form: *bbox_2d}
   tested: tiny weights
 
 Qwen3.5:
@@ -194,8 +201,9 @@ Qwen3.5:
   # Without its dashes, the text model Qwen3-8B must not pass for Qwen3.8.
   called: qwen3([.p][5-9]|[56])
   checkpoint: Qwen/Qwen3.5-9B
+  volumes: *qwen_video
   coordinates: thousand
-  prompts: *in_thousandths
+  prompts: {grounding: *in_thousandths, box_form: *bbox_2d}
   tested: tiny weights
 
 MedDr:
@@ -212,13 +220,17 @@ InternVL:
   model_types: [internvl, internvl_chat]
   called: internvl
   checkpoint: OpenGVLab/InternVL3-8B-hf
+  # One tile for each slice.
+  volumes: {slices: 8, side: 448}
   original_template:
     <<: *chatml
     image: "<IMG_CONTEXT>\n"
     reply: "<|im_start|>assistant\n"
   stop: [<|im_end|>]
   coordinates: thousand
-  prompts: *in_thousandths
+  prompts:
+    grounding: *in_thousandths
+    box_form: <box>[[{first}, {second}, {third}, {fourth}]]</box>
   tested: tiny weights
 
 MedGemma:
@@ -228,7 +240,12 @@ MedGemma:
   # Gemini's API serves Gemma too, which does not point as Gemini does.
   called: gemma
   checkpoint: google/medgemma-4b-it
+  # As MedGemma 1.5 was trained to read a CT.
+  volumes: {slices: 85, spacing: last, label_after: "SLICE {}", windows: "wide,mediastinum,brain"}
   stop: [<end_of_turn>]
+  box_coordinates: padded_yx
+  prompts: &box_2d
+    box_form: '{"box_2d": [{first}, {second}, {third}, {fourth}]}'
   tested: tiny weights
 
 Llama-3.2:
@@ -287,12 +304,14 @@ LLava:
   engines: [transformers, vllm]
   model_types: [llava, llava_next, llava_onevision]
   checkpoint: llava-hf/llava-v1.6-mistral-7b-hf
+  volumes: *short_context
   tested: tiny weights
 
 Janus:
   engines: [transformers]
   model_types: [janus]
   checkpoint: deepseek-community/Janus-Pro-7B
+  volumes: *short_context
   tested: tiny weights
 
 Janus-original:
@@ -348,4 +367,5 @@ Gemini:
   provider: gemini
   called: ^(?!.*\db.*gemini).*gemini
   coordinates: thousand_yx
+  prompts: *box_2d
   tested: not run

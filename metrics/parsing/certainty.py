@@ -21,7 +21,8 @@ _STATED = re.compile(
     re.I | re.X,
 )
 _QUALIFIED = re.compile(
-    r"(?:\b(?:not|cannot|never|no|without|than|almost|nearly)\b|n[’']t\b)[^.\n]*$|\d\ ?%?\ ?(?:[-–]|to)\ ?$",
+    r"(?:\b(?:not|cannot|never|no|without|than|almost|nearly)\b|n[’']t\b)[^.\n]*$"
+    r"|\d\ ?%?\ ?(?:[-–]|to)\ ?$",
     re.I,
 )
 """What makes "100% sure" no statement of that figure: a denial, a bound, or a range."""

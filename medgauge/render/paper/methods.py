@@ -8,7 +8,14 @@ from medgauge.models.base import Identity
 from medgauge.render.paper.tables import caveat
 from medgauge.results.comparison import Sections
 from medgauge.results.layout import MACRO_AVERAGE
-from medgauge.results.types import Metrics, Result, RunInfo, made_elsewhere, review_in_words
+from medgauge.results.types import (
+    Metrics,
+    Result,
+    RunInfo,
+    made_elsewhere,
+    review_in_words,
+    volumes_phrase,
+)
 from medgauge.utils.types.records import is_juror
 
 INTERVALS = (
@@ -158,6 +165,8 @@ def _facts(result: Result) -> list[str]:
     facts += [f"in {n:,} rows {note}" for note, n in metrics["departures"].items()]
     if metrics.get("images_cut"):
         facts.append(f"at most {benchmark['max_images']} image(s) an item")
+    if "volumes" in run:
+        facts.append(volumes_phrase(run["volumes"]))
     facts += run["kind"]["methods"]
     roles = run["roles"].items()
     facts += [f"the {role} played by {_sampled(who)}" for role, who in roles if not is_juror(role)]
