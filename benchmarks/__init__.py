@@ -4,7 +4,6 @@ from medgauge.benchmarks.interactive.record_agent import RecordAgent
 from medgauge.benchmarks.kinds.base import Benchmark, Comparison
 from medgauge.benchmarks.kinds.boxes.kind import Boxes
 from medgauge.benchmarks.kinds.consultation.kind import Consultation
-from medgauge.benchmarks.kinds.grounding import Grounding
 from medgauge.benchmarks.kinds.grounding.kind import Grounding
 from medgauge.benchmarks.kinds.judged.cases import Case
 from medgauge.benchmarks.kinds.judged.entailment import Entailment, statements
