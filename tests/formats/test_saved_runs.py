@@ -27,6 +27,8 @@ SHOWN = {
     "own_kind": ["Give 115 mg now.", "median_error"],
     "stress": ["clinic+rotate_options", "Which picture shows a square?"],
 }
+# These are no counts of right and wrong, and their intervals have since come to allow for skew.
+CONTINUOUS = ("rouge_l", "meteor", "cider", "wps", "wps_normalised", "correct_prefix")
 
 
 def pinned(folder):
@@ -123,6 +125,14 @@ def version(result):
     return read(result / "run.json")["benchmark"]["version"]
 
 
+def is_widened(old, new, where):
+    """Whether an end of a continuous score's interval has moved outward, as it may."""
+    *_, score, end = f".{where}".split(".")
+    if score not in CONTINUOUS or not (isinstance(old, float) and isinstance(new, float)):
+        return False
+    return (end == "low" and new < old) or (end == "high" and new > old)
+
+
 def losses(old, new, where):
     """Each value of `old` that `new` lacks or has changed. New keys are welcome."""
     if isinstance(old, dict) and isinstance(new, dict):
@@ -134,6 +144,8 @@ def losses(old, new, where):
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for place, pair in enumerate(zip(old, new, strict=True)):
             yield from losses(*pair, f"{where}[{place}]")
+    elif is_widened(old, new, where):
+        return
     # The last digits of an interval depend on the processor and on scipy's version.
     elif new != (pytest.approx(old, rel=1e-9, abs=1e-12) if isinstance(old, float) else old):
         yield f"{where} was {old!r} and is {new!r}"
