@@ -10,7 +10,8 @@ from statsmodels.stats.multitest import multipletests
 
 import medgauge
 from medgauge.benchmarks import Table, TableRow
-from medgauge.render.paper.formats import as_csv, as_latex, as_markdown
+from medgauge.render.paper.formats import as_csv, as_markdown
+from medgauge.render.paper.latex import as_latex
 from medgauge.utils.errors import CallFailed
 from tests.support import read, write_questions
 
@@ -180,7 +181,7 @@ def test_built_in_scores_that_are_no_means_and_agreement(run, compare):
     assert gaps["f1"] == pytest.approx(f1[0] - f1[1])
     assert "shr" in [pair["score"] for pair in found["MedSPOT-demo"]["pairs"]]
     assert {"paper", "corrected"} <= found["MILU-demo"].keys()
-    assert found["macro average"]["benchmarks"] == ["MedSPOT-demo", "NeuroABench-demo"]
+    assert "macro average" not in found
 
 
 def test_a_user_s_loader_is_never_imported(run, compare, tmp_path):
