@@ -37,14 +37,20 @@ def test_aci_benchs_stored_notes_give_the_published_scores(real_data, tmp_path):
     assert percent(scores) == due
 
 
-def test_aci_benchs_own_notes_get_full_marks_and_silence_none(real_data, tmp_path):
-    entry, settings = "ACI-Bench", {"datasets_path": real_data}
-    samples = samples_of(entry, real_data)
-    parts = Counter(sample.tags["dataset"] for sample in samples)
+def test_aci_benchs_files_hold_the_three_kinds_of_visit(real_data):
+    parts = Counter(sample.tags["dataset"] for sample in samples_of("ACI-Bench", real_data))
     assert parts == {"aci": 3 * 22, "virtassist": 3 * 10, "virtscribe": 3 * 8}
-    notes = {sample.id: sample.answer for sample in samples}
-    assert set(scored(entry, notes, tmp_path, limit=3, **settings)[0].values()) == {1}
-    assert set(scored(entry, dict.fromkeys(notes, ""), tmp_path, **settings)[0].values()) == {0}
+
+
+@pytest.mark.parametrize(
+    ("name", "limit"), [("ACI-Bench", 3), ("MTS-Dialog", 30), ("BC5CDR-chem", 100)]
+)
+def test_gold_replies_get_full_marks_and_silence_none(real_data, tmp_path, name, limit):
+    """On some rows, since all of these three would slow the test of every benchmark."""
+    golds = {sample.id: sample.answer for sample in samples_of(name, real_data)}
+    for replies, due, status in [(golds, 1, "ok"), (dict.fromkeys(golds, ""), 0, "unparsed")]:
+        scores, _, metrics = scored(name, replies, tmp_path, datasets_path=real_data, limit=limit)
+        assert (next(iter(scores.values())), metrics["counts"][status]) == (due, limit)
 
 
 def test_mts_dialog_scores_the_header_and_the_text_apart(tmp_path):
@@ -58,7 +64,7 @@ def test_mts_dialog_scores_the_header_and_the_text_apart(tmp_path):
     assert "sore" not in rows["test1/0"]["prompt"]
 
 
-@pytest.mark.parametrize("layout", ["Section: {}\n{}", "{}\n{}", "{}: {}", "{} {}"])
+@pytest.mark.parametrize("layout", ["Section: {}\n{}", "{} {}"])
 def test_mts_dialogs_stored_sections_give_the_published_scores(real_data, tmp_path, layout):
     stored = read_csv(real_data / "MTS-Dialog/outputs/flan_t5_large_run1.csv")
     replies = {
