@@ -193,7 +193,8 @@ class Columns:
 
     def flag(self, mapping: Mapping[str, str]) -> str:
         """With what --columns holds already, since a second such flag would replace the first."""
-        return _flag({**self.mapped, **mapping})
+        given = {r: h for r, h in self.mapped.items() if self.wanted.reads_answer or r != "options"}
+        return _flag({**given, **mapping})
 
     def _assign(self) -> dict[str, str]:
         keys = {role: key_of(header) for role, header in self.mapped.items() if header}

@@ -20,7 +20,10 @@ LIKE_A_LIMIT = {
 }
 SHORT_DATE = re.compile(r"(\d\d?)([-/.])(\d\d?)\2\d{4}")
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-ASKS_FOR_A_DATE = re.compile(r"\b(?:date|datum|fecha|when|wann|due|edd)\b|日期|预产期", re.I)
+DAY_COUNT = re.compile(r"[34]\d{4}")
+ASKS_FOR_A_DATE = re.compile(
+    r"\b(?:date|datum|fecha|when (?:is|was|will)|wann|edd)\b|日期|预产期", re.I
+)
 WITH_A_MARK = re.compile(r"[-+−]?(\d*)([.,])(\d+)(?![\d.,])")
 
 
@@ -78,6 +81,11 @@ class NumberTable(TableFile, Number):
         if is_date and ASKS_FOR_A_DATE.search(question):
             return str(cell)
         text = "" if is_blank(cell) else text_of(cell, role)
+        if DAY_COUNT.fullmatch(text) and ASKS_FOR_A_DATE.search(question):
+            raise DataError(
+                f"{role}: {text} looks like a spreadsheet's count of days. Write the date as "
+                "YYYY-MM-DD or, if it is a number, add its unit"
+            )
         if (date := SHORT_DATE.fullmatch(text)) and not self.date_order:
             first, second = int(date[1]), int(date[3])
             if first != second and max(first, second) <= 12:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.utils.types import Message, Part
+from medgauge.utils.types.messages import Role
 from medgauge.utils.types.samples import Sample
 
 TURN_BREAK = "\ud800"
@@ -14,7 +15,7 @@ def chat_of(benchmark: Benchmark, sample: Sample, prompt: str) -> Sequence[Messa
     """A chat's earlier turns go first, each with the images whose places it marks."""
     if not (history := sample.data.get("history")):
         return [benchmark.turn(prompt, sample.images)]
-    speakers = [*(speaker for speaker, _ in history), "user"]
+    speakers: list[Role] = [*(speaker for speaker, _ in history), "user"]
     texts = [*(text for _, text in history), prompt]
     opening = speakers.index("user")
     turns: list[list[Part]] = [[text] for text in texts[:opening]] + [[]]

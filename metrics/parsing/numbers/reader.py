@@ -3,17 +3,11 @@
 import re
 from dataclasses import dataclass
 
+from medgauge.metrics.parsing.languages.cues import second_thoughts
 from medgauge.metrics.parsing.numbers.values import Found, Notation, find
 from medgauge.metrics.parsing.reply import BOX, SHUT, TAG, Reading, plain
 from medgauge.metrics.parsing.run_on import own_answer
-from medgauge.metrics.parsing.statements import (
-    Pick,
-    Statement,
-    declined,
-    nothing,
-    second_thoughts,
-    stated,
-)
+from medgauge.metrics.parsing.statements import Pick, Statement, declined, nothing, stated
 from medgauge.metrics.scoring.open_answers.quantities import in_digits
 
 LONGEST_STATEMENT = 400

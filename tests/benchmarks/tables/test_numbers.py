@@ -116,6 +116,12 @@ def test_excels_dates_count_only_where_a_date_is_asked_for(tmp_path):
         scored(table, {"a": ""}, tmp_path, kind="number")
 
 
+def test_a_date_that_a_spreadsheet_saved_as_a_count_of_days_is_refused(tmp_path):
+    table = write_csv(tmp_path / "dates.csv", LIMITED[:3], ["a", "What is the due date?", 47990])
+    with pytest.raises(MedgaugeError, match="count of days"):
+        scored(table, {"a": ""}, tmp_path, kind="number")
+
+
 def test_another_tolerance_scores_the_saved_replies_and_examples_come_from_their_file(tmp_path):
     table = write_csv(tmp_path / "sums.csv", LIMITED[1:3], ["How much?", "100 mg"])
     examples = write_csv(tmp_path / "shown.csv", LIMITED[1:3], ["How many?", "7"])
