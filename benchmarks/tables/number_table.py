@@ -21,9 +21,7 @@ LIKE_A_LIMIT = {
 SHORT_DATE = re.compile(r"(\d\d?)([-/.])(\d\d?)\2\d{4}")
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 DAY_COUNT = re.compile(r"[34]\d{4}")
-ASKS_FOR_A_DATE = re.compile(
-    r"\b(?:date|datum|fecha|when (?:is|was|will)|wann|edd)\b|日期|预产期", re.I
-)
+ASKS_FOR_A_DATE = re.compile(r"\b(?:date|datum|fecha|when (?:is|will)|edd)\b|日期|预产期", re.I)
 WITH_A_MARK = re.compile(r"[-+−]?(\d*)([.,])(\d+)(?![\d.,])")
 
 
