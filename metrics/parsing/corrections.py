@@ -49,11 +49,11 @@ def read_finding(reply: str, sentences: str) -> Finding | None:
     if finding := _from_fields(text):
         return finding
     lines = list(_NUMBERED.finditer(text))
-    # A reply may quote the text, but a lone line is the answer even if it changes nothing.
-    shown = {(line[1], line[2].strip()) for line in _NUMBERED.finditer(sentences)}
+    # A reply may quote the text until it is cut off. A lone line is the answer even if unchanged.
+    shown = {line[1]: line[2] for line in _NUMBERED.finditer(sentences)}
     is_sound = bool(_SOUND.search(text))
     if len(lines) > 1 or is_sound:
-        lines = [line for line in lines if (line[1], line[2].strip()) not in shown]
+        lines = [x for x in lines if not shown.get(x[1], "").startswith(x[2].strip())]
     lines = [line for line in lines if not _SOUND.match(line[0])]
     findings = {_from_line(line, sentences) for line in lines} | ({NO_ERROR} if is_sound else set())
     return findings.pop() if len(findings) == 1 else None

@@ -41,6 +41,7 @@ def test_a_sound_text_is_read(reply):
     "reply",
     [
         *("", "INCORRECT", "Correct treatment matters.", "I cannot say.", SENTENCES),
+        SENTENCES[:-9],
         *(f"CORRECT\n2: {FIXED}", f"1: His throat is pale.\n2: {FIXED}", "2-year-olds cough."),
     ],
 )
