@@ -1,7 +1,14 @@
 """What the author of a loader or a kind needs. Any file under this folder is found as a loader."""
 
+from medgauge.benchmarks.interactive.record_agent import RecordAgent
 from medgauge.benchmarks.kinds.base import Benchmark, Comparison
+from medgauge.benchmarks.kinds.consultation.kind import Consultation
 from medgauge.benchmarks.kinds.grounding import Grounding
+from medgauge.benchmarks.kinds.judged.cases import Case
+from medgauge.benchmarks.kinds.judged.entailment import Entailment, statements
+from medgauge.benchmarks.kinds.judged.harm import HarmfulRequest
+from medgauge.benchmarks.kinds.judged.ranking import Differential
+from medgauge.benchmarks.kinds.judged.ratings import RatedAnswer
 from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.own_file import OwnFile
 from medgauge.benchmarks.kinds.questions.kind import MultipleChoice, ShortAnswer
@@ -16,6 +23,7 @@ from medgauge.benchmarks.kinds.written.reference_text import ReferenceText
 from medgauge.benchmarks.milu.slides import Slides
 from medgauge.benchmarks.radiology.report import RadiologyReport
 from medgauge.benchmarks.tables.number_table import NumberTable
+from medgauge.benchmarks.tables.rubric_table import RubricTable
 from medgauge.benchmarks.tables.table import OwnTable
 from medgauge.benchmarks.tables.text_table import ReportTable, TextTable
 from medgauge.metrics.scores import FromTotals, Mean, Metric, Ratio
@@ -48,15 +56,20 @@ from medgauge.utils.types.views import Chart, Dialogue, Mark, Picture, Table, Ta
 
 __all__ = [
     "Benchmark",
+    "Case",
     "Chart",
     "Chat",
     "Comparison",
+    "Consultation",
     "DataError",
     "Dialogue",
+    "Differential",
+    "Entailment",
     "Entities",
     "FromTotals",
     "GitHub",
     "Grounding",
+    "HarmfulRequest",
     "Hub",
     "Local",
     "Manual",
@@ -75,14 +88,17 @@ __all__ = [
     "Picture",
     "QuestionOptions",
     "RadiologyReport",
+    "RatedAnswer",
     "Ratio",
     "Record",
+    "RecordAgent",
     "ReferenceText",
     "Reply",
     "ReportTable",
     "Request",
     "Row",
     "Rubric",
+    "RubricTable",
     "Sample",
     "Scale",
     "Shareable",
@@ -103,6 +119,7 @@ __all__ = [
     "conversation",
     "dialogue",
     "image_in",
+    "statements",
     "status_of",
     "system",
     "tool_result",

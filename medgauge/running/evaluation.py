@@ -4,15 +4,16 @@ import asyncio
 import logging
 import tempfile
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from medgauge.analysis.stress import stress_effect, stress_notes
 from medgauge.calls.caller import Caller
 from medgauge.config.settings import Settings
-from medgauge.models.base import ModelFunction
+from medgauge.models.base import Model, ModelFunction
 from medgauge.planning.loading import Dataset
 from medgauge.planning.plan import Plan, make_plan
 from medgauge.planning.selection import keep, seeded_order, shard
@@ -36,7 +37,7 @@ from medgauge.utils.blocking import run_to_end
 from medgauge.utils.errors import MedgaugeError, RunStopped, Unsupported
 from medgauge.utils.io.hub import turn_off_telemetry
 from medgauge.utils.types import UNSCORED, Record, scored
-from medgauge.utils.types.records import JUDGE, MODEL
+from medgauge.utils.types.records import MODEL
 from medgauge.utils.types.samples import Sample
 from medgauge.utils.types.shareable import Shareable
 
@@ -137,20 +138,28 @@ class Evaluation:
         return self.finished
 
     async def _first_pass(self) -> list[Dataset]:
-        """Get every reply of the model, then free its memory for whatever scores them."""
-        callers = dict(self.callers)
-        if JUDGE in callers and callers[JUDGE].limiter.model.holds_weights:
-            callers[JUDGE] = callers[JUDGE].replaying()
+        """Get every reply of the speakers, then free their memory for whatever scores them.
 
-        async def answer(dataset: Dataset) -> None:
-            await self._own_share(dataset, callers, scoring=False)
-
-        answered = [d for d in self.plan.datasets if await self._guarded(answer, d)]
-        await self.plan.model.close()
-        self.callers[MODEL] = self.callers[MODEL].replaying()
+        Each local juror but the last then has a pass too, so that no two are loaded together.
+        """
+        answered, later = list(self.plan.datasets), self.plan.local_judges
+        turns = [{*self.plan.speakers.values()}, *({model} for model in later[:-1])]
+        for turn, models in enumerate(turns):
+            answer = partial(self._own_share, callers=self._without(later[turn:]), scoring=False)
+            answered = [dataset for dataset in answered if await self._guarded(answer, dataset)]
+            for model in models:
+                await model.close()
+            self.callers = self._without(models)
         return answered
 
-    async def _guarded(self, step: Callable[[Dataset], Awaitable[None]], dataset: Dataset) -> bool:
+    def _without(self, models: Collection[Model]) -> dict[str, Caller]:
+        """The callers, of which those of these models only replay."""
+        resting = {role: c for role, c in self.callers.items() if c.limiter.model in models}
+        return self.callers | replaying(resting)
+
+    async def _guarded(
+        self, step: Callable[[Dataset], Awaitable[object]], dataset: Dataset
+    ) -> bool:
         """One benchmark's failure does not cost the user the others."""
         try:
             await step(dataset)

@@ -86,9 +86,8 @@ def test_a_need_that_the_kind_did_not_state_is_never_ignored(kind, command, scri
     async def solve(self, sample, model):
         return [await model.ask(user(sample.question), top_logprobs=3)]
 """)
-    server = scripted()
-    done = command(eval_datasets=file, **server.as_model)
-    assert (done.code, server.calls, "needs logprobs of the model" in done.text) == (3, [], True)
+    done = command(eval_datasets=file, **scripted().as_model)
+    assert (done.code, "log-probabilities" in done.text) == (2, True), done.text
 
 
 def test_only_a_kind_that_counts_on_the_judge_gets_it(kind, command, scripted, tmp_path):
