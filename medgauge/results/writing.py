@@ -157,7 +157,15 @@ def _holds_other_results(result: Result) -> bool:
         return True
     # With the same settings, a finished score changes only if our code or the store has.
     old = read_object(result.folder / METRICS)
-    return bool(old.get("complete")) and old.get("scores") != result.metrics["scores"]
+    before, now = _values(old.get("scores")), _values(result.metrics["scores"])
+    return bool(old.get("complete")) and before != now
+
+
+def _values(scores: object) -> object:
+    """Without the intervals: one that a release has corrected still belongs to the same result."""
+    if not isinstance(scores, dict):
+        return scores
+    return {key: _values(value) for key, value in scores.items() if key not in ("low", "high")}
 
 
 def _holds_more_rows(result: Result) -> bool:

@@ -20,7 +20,8 @@ from medgauge.utils.media import BytesImage
 
 # Their own tests prove the same, since they need further roles or have other best scores.
 TESTED_ELSEWHERE = {
-    *("3D-RAD", "AgentClinic", "CRAFT-MD", "MedAgentBench", "MediQ"),
+    *("3D-RAD", "ACI-Bench", "BC5CDR-chem", "MTS-Dialog"),
+    *("AgentClinic", "CRAFT-MD", "MedAgentBench", "MediQ"),
     *("K-QA", "MedicationQA", "MedSafetyBench", "RareBench"),
 }
 LOADERS = [loader for loader in catalogue().loaders if loader.name not in TESTED_ELSEWHERE]

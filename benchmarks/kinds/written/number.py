@@ -107,6 +107,7 @@ class Number(Written):
         notation = self.notation(sample)
         in_unit = f" ({notation.unit})" if notation.unit else ""
         name = template_name(notation.form, sample.language)
+        name = name if name in self.prompts else notation.form
         return self.prompt(name, question=sample.question, in_unit=in_unit)
 
     async def score(self, sample: Sample, replies: Replies, judge: Chat | None) -> Outcome:
