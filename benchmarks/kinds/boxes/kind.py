@@ -76,6 +76,8 @@ class Boxes(Written):
         return box_prompts(reasoning=self.options.reasoning, plain_text=self.options.plain_text)
 
     def checked(self, sample: Sample) -> Sample:
+        if not sample.question:
+            raise DataError("the question is blank, so nothing says what to find")
         golds, size = gold_boxes(sample.gold), sample.data.get("size")
         if size is not None and not (len(size) == 2 and min(size) >= 1):
             raise DataError(f"the image's size {size!r:.60} is no width and height in pixels")

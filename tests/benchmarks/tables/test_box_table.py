@@ -75,6 +75,11 @@ def test_a_bad_gold_is_refused(run, headers, cells, message):
         run(["image", *headers], ["a.png", *cells])
 
 
+def test_a_blank_question_is_refused(run):
+    with pytest.raises(medgauge.MedgaugeError, match="question is blank"):
+        run(["image", "question", "answer"], ["a.png", "", BOX], question=None)
+
+
 def test_rows_of_one_image_are_joined_and_an_image_may_have_no_box(run):
     rows = [["a.png", 10, 20, 50, 60], ["b.png", "", "", "", ""], ["a.png", 70, 0, 90, 10]]
     metrics = run(["image", "x1", "y1", "x2", "y2"], *rows)
