@@ -93,12 +93,13 @@ class NoteSection(ReferenceText):
         header, text = read_section(written(reply))
         answered = bool(header or words_of_any_script(text))
         is_right = header == sample.gold["header"]
-        return Outcome(
+        outcome = Outcome(
             status_of(reply, answered=answered),
             prediction=text if answered else None,
             scores=self.overlap(text, sample) | {"header_accuracy": float(is_right)},
             details={"header": header} | cut_short(reply, answered=answered),
         )
+        return await self.with_ratings(outcome, sample, judge)
 
     def metrics(self) -> Mapping[str, Metric]:
         description = "The share of sections whose header is right."

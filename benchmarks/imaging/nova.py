@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from medgauge.benchmarks import (
     Benchmark,
     Boxes,
+    Chat,
     DataError,
     Differential,
     Hub,
@@ -14,7 +15,8 @@ from medgauge.benchmarks import (
     Sample,
     image_in,
 )
-from medgauge.metrics.scores import Metric
+from medgauge.benchmarks.kinds.judged.base import Marks
+from medgauge.metrics.scores import Mean, Metric
 from medgauge.metrics.scoring.report_overlap import check_overlap, overlap, overlap_metrics
 from medgauge.metrics.stats.summary import Summary
 from medgauge.utils.errors import DataUnavailable
@@ -28,6 +30,12 @@ CAPTIONS, BOXES, CASES = "captions.csv", "bboxes_gold.csv", "case_metadata.csv"
 IMAGES = 906
 NO_DIAGNOSIS = ("", "final diagnosis not found")
 EXTENT = ("x", "y", "width", "height")
+FIVE_DIAGNOSES = """\
+{question}
+
+List the five most likely diagnoses, numbered from 1 to 5 with the likeliest first. Put one \
+specific disease on each line, and give no explanation."""
+CUTS = {"top_1": 1, "top_5": 5}
 
 
 class Nova(Benchmark):
@@ -144,6 +152,7 @@ class NovaDiagnosis(Nova, Differential):
 
     name = "NOVA-Diagnosis"
     source = Hub(REPO, CAPTIONS, also=[CASES])
+    templates = {"differential": FIVE_DIAGNOSES}
 
     def joined(self, rows: Iterator[Row]) -> Iterator[Row]:
         cases = {case["case_id"]: case for case in self.table(CASES)}
@@ -157,8 +166,19 @@ class NovaDiagnosis(Nova, Differential):
             return None
         history, caption = _one_line(row["clinical_history"]), _one_line(row["caption"])
         return Sample(
-            f"History: {history}\nBrain MRI: {caption}\nWhat is the diagnosis?",
+            f"History: {history}\nBrain MRI: {caption}",
             answer=row["final_diagnosis"],
             id=row["filename"],
             group=row["case_id"],
         )
+
+    async def marks(self, sample: Sample, reply: str, judge: Chat) -> Marks:
+        scores, details = await super().marks(sample, reply, judge)
+        return {name: float(scores["rank"] <= cut) for name, cut in CUTS.items()}, details
+
+    def scores_of_silence(self) -> Mapping[str, float]:
+        return dict.fromkeys(CUTS, 0.0)
+
+    def metrics(self) -> Mapping[str, Metric]:
+        meaning = "The share of images whose diagnosis has a rank of {} or better."
+        return {name: Mean(name, description=meaning.format(cut)) for name, cut in CUTS.items()}

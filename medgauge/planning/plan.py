@@ -17,6 +17,7 @@ from medgauge.planning.loading import Dataset
 from medgauge.planning.participants import Participant
 from medgauge.planning.privacy import check_privacy, restrict
 from medgauge.planning.responses import read_responses, require_one_turn
+from medgauge.planning.roles import check_memory, sharing_weights, with_judge_named
 from medgauge.planning.sampling import sampling_of
 from medgauge.planning.stress import check_stresses, chosen_stresses
 from medgauge.results.identity import model_key
@@ -25,12 +26,13 @@ from medgauge.utils.errors import SettingsError
 from medgauge.utils.media import MAX_IMAGES
 from medgauge.utils.names import did_you_mean
 from medgauge.utils.types import Capability, Sampling
-from medgauge.utils.types.records import JUDGE, MODEL
+from medgauge.utils.types.records import JUDGE, MODEL, jurors
 
 log = logging.getLogger(__name__)
 
 FIRST_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 FIRST_LIMIT = 20
+SERVE_FOR_TOOLS = " For tool calls, serve the model, and use --model_name OpenAI with --base_url."
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Plan:
     def roles_in(self, dataset: Dataset) -> dict[str, Participant]:
         """A benchmark gets only the models that it has counted on."""
         judged = dataset.can_use_judge and self.settings.has_judge
-        roles = [MODEL, *[JUDGE] * judged, *dataset.benchmark.model_roles]
+        roles = [MODEL, *jurors(self.participants) * judged, *dataset.benchmark.model_roles]
         return {role: self.participants[role] for role in roles}
 
     def sampling(self, dataset: Dataset) -> dict[str, Sampling]:
@@ -63,17 +65,29 @@ class Plan:
         }
 
     @property
+    def speakers(self) -> dict[str, Model]:
+        """The roles that are asked before an item is scored, whose models are loaded together."""
+        roles = [MODEL, *(role for each in self.datasets for role in each.benchmark.model_roles)]
+        return {role: self.participants[role].model for role in roles}
+
+    @property
+    def local_judges(self) -> list[Model]:
+        """Those that are no speakers, so that each can be loaded alone."""
+        everyone = dict.fromkeys(who.model for who in self.participants.values())
+        return [m for m in everyone if m.holds_weights and m not in self.speakers.values()]
+
+    @property
     def two_passes(self) -> bool:
-        """Whether the model must be freed before anything can be scored."""
-        judge = self.participants.get(JUDGE)
-        local_judge = judge is not None and judge.model.holds_weights
+        """Whether some model must be freed before anything can be scored."""
+        local_speaker = any(model.holds_weights for model in self.speakers.values())
         local_scorer = any(dataset.benchmark.scores_with_a_model for dataset in self.datasets)
-        return self.model.holds_weights and (local_judge or local_scorer)
+        return local_speaker + len(self.local_judges) > 1 or (local_speaker and local_scorer)
 
 
 def make_plan(settings: Settings, function: ModelFunction | None, scratch: Path) -> Plan:
     known = catalogue()
     choices = choices_of(settings, known)
+    settings = with_judge_named(settings, (choice.kind for choice in choices))
     stresses = chosen_stresses(settings.stress)
     first_try = not (settings.model_name or settings.model_path or function or settings.responses)
     if first_try:
@@ -110,7 +124,8 @@ def make_plan(settings: Settings, function: ModelFunction | None, scratch: Path)
         _check_fit(plan, dataset)
         _check_examples(plan.model, family, dataset)
     # Only now, since a model that the checks refuse may not even be asked who it is.
-    plan = _with_folder(plan, family.name)
+    plan = _with_folder(replace(plan, participants=sharing_weights(everyone)), family.name)
+    check_memory(plan.participants, dict.fromkeys(plan.speakers.values()))
     if settings.margin and plan.two_passes:
         raise SettingsError(
             "--margin needs scores as it goes, and a local judge or scorer starts only once the "
@@ -151,7 +166,7 @@ def _other_roles(
 ) -> dict[str, Participant]:
     wanted = {role: d.name for d in datasets for role in d.benchmark.model_roles}
     unnamed = [role for role in wanted if role not in settings.roles]
-    for role in settings.roles.keys() - wanted.keys() - {JUDGE}:
+    for role in settings.roles.keys() - wanted.keys() - {*jurors(settings.roles)}:
         if unnamed:  # The judge would else play, unnoticed, the role that was misspelt.
             raise SettingsError(
                 f"No benchmark here has the role {role}.{did_you_mean(role, wanted)} "
@@ -165,8 +180,9 @@ def _other_roles(
         )
     found = {r: participants.role_model(r, settings.roles[r]) for r in wanted if r not in unnamed}
     judged = settings.has_judge and any(dataset.can_use_judge for dataset in datasets)
-    if played := [*[JUDGE] * judged, *unnamed]:
-        found |= dict.fromkeys(played, participants.judge_model(settings, tested))
+    if judged or unnamed:
+        jury = participants.jury(settings, tested)
+        found |= (jury if judged else {}) | dict.fromkeys(unnamed, jury[JUDGE])
     return found
 
 
@@ -237,7 +253,7 @@ def _check_fit(plan: Plan, dataset: Dataset) -> None:
             raise SettingsError(
                 f"{dataset.name} needs {' and '.join(lacking)} of the {role}, which the "
                 f"{model.identity['engine']} engine does not offer for {model.identity['model']}. "
-                "Choose another model or engine."
+                f"Choose another model or engine.{SERVE_FOR_TOOLS * ('tools' in lacking)}"
             )
     for sample in dataset.samples:
         if reason := plan.model.cannot_take(sample.form, len(sample.images)):

@@ -6,7 +6,11 @@ from medgauge.metrics.classification import NO_LABEL, confusion
 from medgauge.utils.types import Record
 from medgauge.utils.types.views import Table, TableRow
 
-TITLES = {"choice": "Confusion of choices", "yesno": "Confusion of yes and no"}
+TITLES = {
+    "choice": "Confusion of choices",
+    "yesno": "Confusion of yes and no",
+    "scale": "Confusion of ratings",
+}
 CAPTION = (
     "Scored rows, shaded by their share of each gold answer. "
     f'Under "{NO_LABEL}", no answer was read.'
@@ -23,7 +27,8 @@ def _table(form: str, records: Sequence[Record]) -> Table:
     options = records[0].get("options", {})
     # A letter has a meaning of its own only where every item offers the same options.
     meaning = options if all(row.get("options") == options for row in records) else {}
-    labels = ["yes", "no"] if form == "yesno" else sorted(stated | set(options))
+    fixed = {"yesno": ["yes", "no"], "scale": list(options)}
+    labels = fixed.get(form) or sorted(stated | set(options))
     rows = []
     for gold, counts in confusion(records, labels).items():
         total = sum(counts.values()) or 1
