@@ -106,6 +106,8 @@ class Benchmark(ABC):
     """What its authors call the judge. --roles takes that name too."""
     hosts: Collection[str] = ()
     """Of any servers that `Chat.look_up` asks, so that restricted data stays on this machine."""
+    whole_volumes: bool = False
+    """Whether a volume or video file gives the family's count of slices, not its middle one."""
     max_new_tokens: int = 512
     needs_judge: bool = False
     judge_only_adds: bool = False

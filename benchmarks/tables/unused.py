@@ -6,10 +6,12 @@ import shlex
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import pairwise
+from pathlib import Path
 
 from medgauge.benchmarks.tables.cells import is_blank, key_of, plain_text, texts_in, unpacked
 from medgauge.benchmarks.tables.columns import LIKE_IMAGE, Columns
 from medgauge.benchmarks.tables.items import Item, ItemReader
+from medgauge.benchmarks.tables.pictures import names_a_series
 from medgauge.utils.errors import DataError
 from medgauge.utils.tables.excel import BESIDE
 from medgauge.utils.tables.marked import Pictured
@@ -17,6 +19,8 @@ from medgauge.utils.types.rows import Row
 from medgauge.utils.types.shareable import Shareable
 
 log = logging.getLogger(__name__)
+
+SEARCHED_ROWS = 20
 
 Read = Sequence[tuple[Row, Item]]
 Answered = Sequence[tuple[Row, str]]
@@ -221,6 +225,21 @@ def mention_gaps(columns: Columns, rows: Sequence[Row]) -> None:
     for key in filter(None, [columns.key("group"), *columns.fields]):
         if 0 < (blank := sum(is_blank(columns.value(row, key)) for row in rows)) < len(rows):
             log.warning(BLANK_IN_SOME, file, columns.header(key), blank, len(rows))
+
+
+def check_series(columns: Columns, rows: Sequence[Row], folder: Path) -> None:
+    """A column of DICOM folders that is not sent would leave the model to answer blind."""
+    if columns.image_keys or "image" in columns.mapped:
+        return
+    for key in columns.others:
+        cells = (columns.value(row, key) for row in rows[:SEARCHED_ROWS])
+        if any(names_a_series(cell, folder) for cell in cells):
+            header = columns.header(key)
+            raise DataError(
+                f"{columns.file}: DICOM series seem to be in {header!r}, which the model would "
+                f"not get. Use them with {columns.flag({'image': header})} or, if they are not "
+                f"meant for it, say so with {columns.flag({'image': ''})}"
+            )
 
 
 def _mention_images(columns: Columns, rows: Sequence[Row]) -> None:

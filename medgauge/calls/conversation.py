@@ -11,6 +11,7 @@ from medgauge.calls.asking import Asking, Turns
 from medgauge.calls.caller import Caller, NotSaved
 from medgauge.calls.images import within_pixels
 from medgauge.calls.look_ups import look_up
+from medgauge.calls.volumes import unfolded, with_folded_sizes
 from medgauge.models.local.plain_text import as_plain_text
 from medgauge.utils.errors import CallFailed, ImageError, RunStopped, SettingsError
 from medgauge.utils.io.hashing import digest
@@ -188,8 +189,11 @@ class RoleChat:
         )
         if formerly:
             formerly = self._request(tuple(formerly)).messages
-        send = self.conversation.send
-        return await send(self.name, request, check, fresh=fresh, formerly=formerly)
+        item = self.conversation
+        reply = await item.send(self.name, request, check, fresh=fresh, formerly=formerly)
+        able = item.callers[self.name].limiter.model.capabilities
+        opening = item.opening if self.name == MODEL else ()
+        return with_folded_sizes(reply, (*opening, *messages), able)
 
     async def loglikelihoods(
         self, *messages: Message, continuations: Sequence[str]
@@ -217,6 +221,8 @@ class RoleChat:
         caller = item.callers[self.name]
         if item.opening and self.name == MODEL:
             messages = _one_system_turn((*item.opening, *messages))
+        able = caller.limiter.model.capabilities
+        messages = tuple([unfolded(message, able) for message in messages])
         request = Request(
             _with_system(messages, caller.system_prompt),
             item.sampling[self.name],

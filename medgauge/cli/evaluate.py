@@ -58,6 +58,7 @@ def evaluate(given: Mapping[str, object], function: ModelFunction | None = None)
 
 
 def run_and_show(settings: Settings, function: ModelFunction | None) -> Finished:
+    from medgauge.cli.estimates import show_estimates
     from medgauge.cli.progress import ProgressBar
     from medgauge.cli.scores import show_scores
     from medgauge.running.evaluation import run_settings
@@ -65,7 +66,9 @@ def run_and_show(settings: Settings, function: ModelFunction | None) -> Finished
     finished = run_settings(settings, function, ProgressBar)
     for name, forecast in finished.forecasts.items():
         terminal.show(_told(name, forecast))
-    if not settings.dry_run:
+    if settings.dry_run:
+        show_estimates(finished.forecasts)
+    else:
         show_scores(finished.metrics, finished.calls, finished.output)
     return finished
 

@@ -16,7 +16,8 @@ from medgauge.models.base import ModelFunction
 from medgauge.results.identity import distinct_names
 from medgauge.results.layout import METRICS
 from medgauge.running.evaluation import Finished
-from medgauge.utils.errors import MedgaugeError, RunStopped, SettingsError
+from medgauge.utils.errors import MedgaugeError, MissingPackage, RunStopped, SettingsError
+from medgauge.utils.extras import can_be_added
 
 log = logging.getLogger(__name__)
 
@@ -67,6 +68,8 @@ def run_study(models: Sequence[Values]) -> Study:
         try:
             finished = evaluate.run_and_show(settings, cast(ModelFunction, values.get("model")))
         except Exception as error:  # One model's failure does not cost the user the others.
+            if isinstance(error, MissingPackage) and can_be_added(error.extra):
+                raise
             log.error(
                 "%s did not run: %s", name, error, exc_info=not isinstance(error, MedgaugeError)
             )
@@ -84,6 +87,11 @@ def run_study(models: Sequence[Values]) -> Study:
 
 
 def _compare(runs: Sequence[Finished], everyone: Sequence[Settings]) -> None:
+    if len({run.output for run in runs}) < len(runs):
+        raise SettingsError(
+            "Two of the models were given one folder, where the first one's results are now under "
+            "earlier/. Give each entry of `models` an output_path of its own."
+        )
     names = dict.fromkeys(name for finished in runs for name in finished.metrics)
     held = [[run.output / name for name in names if _has_a_score(run, name)] for run in runs]
     if sum(map(bool, held)) < 2:

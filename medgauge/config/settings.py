@@ -11,6 +11,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
 
+from medgauge.utils.media.limits import MAX_IMAGES
+from medgauge.utils.media.volumes.windows import windows_named
 from medgauge.utils.types import Json
 from medgauge.utils.types.records import JUDGE
 from medgauge.utils.types.values import (
@@ -56,6 +58,11 @@ def _context_length(value: int) -> int:
     if value < 1 and value != -1:
         raise ValueError("should be at least 1, or -1")
     return value
+
+
+def _windows(names: tuple[str, ...]) -> tuple[str, ...]:
+    windows_named(names)
+    return names
 
 
 ContextLength = Annotated[int, AfterValidator(_context_length)]
@@ -118,8 +125,11 @@ class Data(_Group):
     seed: int = 42
     """The seed of --limit, of sampling and of the stress tests."""
     dry_run: bool = False
-    """Check the data, show the first prompt and count the calls that are still to be made, without
-    making any."""
+    """Check the data, show the first prompt and estimate the calls, tokens and cost that are still
+    to come, without making any call."""
+    max_cost: Amount | None = None
+    """Stop, resumably, before this command has spent so much on all its models together. It needs
+    the prices of each API. Default: no limit."""
 
 
 class Naming(_Group):
@@ -176,6 +186,14 @@ class Asking(_Group):
     max_image_num: Count | None = None
     """Send only the first N images of an item. The result counts the rows that were cut. Default:
     all images, up to the limit of the model's family."""
+    slices: Annotated[int, Field(ge=1, le=MAX_IMAGES)] | None = None
+    """How many evenly spaced slices or frames of each volume or video the model gets. Default: the
+    middle one of a single file, and the family's count for a DICOM folder and in the volume and
+    video benchmarks."""
+    windows: Annotated[Names, AfterValidator(_windows)] = ()
+    """The CT window, as centre:width or by a name such as lung, mediastinum, bone or brain. Two or
+    three become the colour channels. Default: the family's, else the file's own, which none
+    also selects."""
     prompts: Path | None = None
     """A YAML file of prompt templates that replace those of the benchmarks and the judge. Default:
     the built-in prompts."""
@@ -252,6 +270,12 @@ class Endpoint(_Group):
     cost. Default: no cost is recorded."""
     output_price: Amount | None = None
     """The price of a million completion tokens. Default: no cost is recorded."""
+    cached_input_price: Amount | None = None
+    """The price of a million prompt tokens that the provider reads from its cache. Default:
+    --input_price."""
+    batch_api: bool = False
+    """Send the calls that are not saved yet as batch jobs, at half price, and wait for them. It
+    covers every role at an API, unless that role sets it in --roles."""
 
 
 class ModelSettings(Naming, Generation, LocalEngine, Endpoint):
@@ -287,6 +311,10 @@ class Judging(_Group):
     judge_max_pixels: Count | None = None
     """The area to which larger images are shrunk for an API judge, in a benchmark that shows it
     images. Default: full size."""
+    judge_input_price: Amount | None = None
+    """The price of a million of the judge's prompt tokens. Default: no cost is recorded."""
+    judge_output_price: Amount | None = None
+    """The price of a million of the judge's completion tokens. Default: no cost is recorded."""
     roles: dict[str, ModelSettings] = {}
     """The model of each further role that a benchmark has, as JSON: {"patient": {"model_path":
     "..."}}. A role, the judge included, accepts every flag that describes a model, and inherits

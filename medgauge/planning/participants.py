@@ -19,7 +19,7 @@ from medgauge.models.custom.file import FileModel, family_for, find_file
 from medgauge.models.families import Family
 from medgauge.planning import default_judge
 from medgauge.utils.errors import SettingsError
-from medgauge.utils.extras import require_extra
+from medgauge.utils.extras import require_extra, require_local
 from medgauge.utils.types import JsonValue
 from medgauge.utils.types.records import JUDGE, jurors
 
@@ -76,9 +76,11 @@ def given_replies(
     """In place of the tested model. `name` serves where the user has given none."""
     if settings.base_url and not _judge_shares_endpoint(settings):
         raise SettingsError("No model is asked, so nothing would use --base_url. Leave it out.")
-    name = settings.model_path or settings.model_name or name
-    family = Family(Path(name).name, [given.ENGINE], tested="")
-    return Participant(given.GivenReplies(name, texts), settings), family
+    named = settings.model_path or settings.model_name
+    family = Family(Path(named).name if named else Path(name).stem, [given.ENGINE], tested="")
+    model = given.GivenReplies(named or name, texts)
+    model.plain_text = settings.chat_template is False
+    return Participant(model, settings), family
 
 
 def role_model(role: str, settings: ModelSettings) -> Participant:
@@ -128,6 +130,7 @@ def _placed(
     if os.name != "posix":
         raise SettingsError(f"{flag} needs Linux or macOS. Use --num_chunks.")
     require_extra("distributed", "cluster", flag)
+    require_local(flag)
     from medgauge.models.replicas.engine import Placement, Replicas
 
     where = Placement(settings.data_parallel_size, settings.scheduler, log.info)
@@ -200,6 +203,8 @@ def _judge(
         max_new_tokens=settings.judge_max_new_tokens,
         max_retries=settings.max_retries,
         max_pixels=settings.judge_max_pixels,
+        input_price=settings.judge_input_price,
+        output_price=settings.judge_output_price,
     )
     own_limit = "judge_max_new_tokens" in settings.model_fields_set
     return _participant(open_model(spec, family_of(spec)), own, own_limit=own_limit)

@@ -20,7 +20,7 @@ from medgauge.utils.media import BytesImage
 
 # Their own tests prove the same, since they need further roles or have other best scores.
 TESTED_ELSEWHERE = {
-    *("AgentClinic", "CRAFT-MD", "MedAgentBench", "MediQ"),
+    *("3D-RAD", "AgentClinic", "CRAFT-MD", "MedAgentBench", "MediQ"),
     *("K-QA", "MedicationQA", "MedSafetyBench", "RareBench"),
     "NOVA-Diagnosis",
 }

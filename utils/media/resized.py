@@ -6,23 +6,20 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from medgauge.utils.io.hashing import digest
-from medgauge.utils.media.references import Image
+from medgauge.utils.media.references import Altered, Image
 
 if TYPE_CHECKING:
     import PIL.Image
 
 
-class Resized(Image):
-    __slots__ = ("_size", "original")
+class Resized(Altered):
+    __slots__ = ("_size",)
 
     def __init__(self, original: Image, size: tuple[int, int]) -> None:
         self.original, self._size, self.name = original, size, original.name
 
     def digest(self) -> str:
         return digest([self.original.digest(), "resized", self._size])
-
-    def exists(self) -> bool:
-        return self.original.exists()
 
     def size(self) -> tuple[int, int]:
         return self._size
@@ -33,19 +30,16 @@ class Resized(Image):
         return self.original.load().resize(self._size, PIL.Image.Resampling.LANCZOS)
 
 
-class Padded(Image):
+class Padded(Altered):
     """In the middle of a black square."""
 
-    __slots__ = ("original",)
+    __slots__ = ()
 
     def __init__(self, original: Image) -> None:
         self.original, self.name = original, original.name
 
     def digest(self) -> str:
         return digest([self.original.digest(), "padded"])
-
-    def exists(self) -> bool:
-        return self.original.exists()
 
     def size(self) -> tuple[int, int]:
         side = max(self.original.size())

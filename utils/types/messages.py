@@ -152,6 +152,10 @@ class Request:
         return [image for message in self.messages for image in message.images]
 
     @property
+    def videos(self) -> list[Video]:
+        return [p for message in self.messages for p in message.parts if isinstance(p, Video)]
+
+    @property
     def text(self) -> str:
         """The conversation as one text, with <image> where an image stands."""
         if len(self.messages) == 1:
@@ -194,6 +198,8 @@ class Reply:
     logprobs: Sequence[TokenLogprob] = ()
     loglikelihoods: Sequence[float] = ()
     """One for each of the request's continuations."""
+    token_details: Mapping[str, int] = field(default_factory=dict)
+    """Parts of the two counts, such as `cached` and `reasoning`, as a row's `tokens` names them."""
 
     @property
     def message(self) -> Message:

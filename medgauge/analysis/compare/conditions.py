@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 from medgauge.analysis.compare.sides import Pairing
 from medgauge.models.base import Identity
-from medgauge.results.types import Result, made_elsewhere
+from medgauge.results.types import Result, made_elsewhere, volumes_phrase
 from medgauge.utils.types.shareable import Shareable
 
 
 def unequal_conditions(pairing: Pairing) -> list[str]:
     a, b = pairing.a.result, pairing.b.result
-    found: list[str] = [*map(Shareable, [*_data(pairing), *_prompts(pairing)])]
+    found: list[str] = [*map(Shareable, [*_data(pairing), *_volumes(a, b), *_prompts(pairing)])]
     found += [*_judges(a, b), *_roles(a, b)]
     cut = any(side.metrics["images_cut"] for side in (a, b))
     first, second = (
@@ -39,9 +39,18 @@ def _data(pairing: Pairing) -> list[str]:
     if a.run["items"]["sha256"] == b.run["items"]["sha256"]:
         return []
     items = [{(row["id"], row["content_hash"]) for row in side.records} for side in (a, b)]
-    if items[0] == items[1]:
+    if items[0] == items[1] and a.run.get("volumes") == b.run.get("volumes"):
         return ["The data differ: the questions are the same, but the image files are not."]
     return []
+
+
+def _volumes(a: Result, b: Result) -> list[str]:
+    first, second = a.run.get("volumes"), b.run.get("volumes")
+    if first == second or made_elsewhere(a.run) or made_elsewhere(b.run):
+        return []
+    sides = [volumes_phrase(first), volumes_phrase(second)]
+    how = "other slices were chosen" if sides[0] == sides[1] else "; against ".join(sides)
+    return [f"The models saw different pictures: {how}."]
 
 
 def _prompts(pairing: Pairing) -> list[str]:

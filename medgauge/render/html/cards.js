@@ -155,6 +155,7 @@ function mark({ at, tone }) {
 }
 
 function caption({ verdict, tone, marks, texts }) {
+  if (!verdict && !marks.length && !texts.length) return [];
   const offImage = marks.some(({ at }) => isOffImage(at)) && " The point lies off the image.";
   return [element("p", "", verdict && element("span", `verdict ${tone}`, verdict), offImage), ...drawn(texts)];
 }

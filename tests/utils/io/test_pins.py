@@ -19,6 +19,7 @@ UNPINNED = {
     *("CMExam", "CMMLU", "MedFrameQA", "MedQA_MCMLE", "Medbullets_op4", "Medbullets_op5"),
     *("OmniMedVQA", "SLAKE"),
     *("MedSG-Bench", "NOVA", "NOVA-Captions", "NOVA-Diagnosis"),
+    "SurgeryVideoQA",
     *("MMLU-Pro", "HEAD-QA", "WorldMedQA-V", "GMAI-MMBench", "PathMMU"),
 }
 
