@@ -18,7 +18,6 @@ from medgauge.benchmarks.kinds.questions.pairs import PairedChoice
 from medgauge.benchmarks.kinds.questions.scale import Scale
 from medgauge.benchmarks.kinds.rubric import Rubric, conversation
 from medgauge.benchmarks.kinds.transcripts import dialogue
-from medgauge.benchmarks.kinds.written.differential import Differential
 from medgauge.benchmarks.kinds.written.entities import Entities
 from medgauge.benchmarks.kinds.written.number import Number
 from medgauge.benchmarks.kinds.written.reference_text import ReferenceText

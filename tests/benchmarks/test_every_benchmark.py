@@ -23,6 +23,7 @@ TESTED_ELSEWHERE = {
     *("3D-RAD", "ACI-Bench", "BC5CDR-chem", "MTS-Dialog"),
     *("AgentClinic", "CRAFT-MD", "MedAgentBench", "MediQ"),
     *("K-QA", "MedicationQA", "MedSafetyBench", "RareBench"),
+    "NOVA-Diagnosis",
 }
 LOADERS = [loader for loader in catalogue().loaders if loader.name not in TESTED_ELSEWHERE]
 CASES = [

@@ -43,7 +43,7 @@ class Written(Benchmark):
 
     async def solve(self, sample: Sample, model: Chat) -> Replies:
         # A base model would go on to a question of its own. An empty line may be part of a reply.
-        stop = reply_ends("en", reasoning=True) if self.options.plain_text else ()
+        stop = reply_ends(sample.language, reasoning=True) if self.options.plain_text else ()
         return [await model.ask(*chat_of(self, sample, self.asked(sample).strip()), stop=stop)]
 
     def reduce(self, records: Sequence[Record]) -> Summary:
