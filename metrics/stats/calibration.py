@@ -107,7 +107,8 @@ class ConfidenceAuroc(Metric):
         if not rows:
             return Jackknife(None, np.empty(0), 0, 0)
         weights, clusters = _weights_and_clusters(rows)
-        rank: Array = np.unique([row["confidence"] for row in rows], return_inverse=True)[1] * 1.0
+        confidences = [row["confidence"] for row in rows]
+        rank = np.unique(confidences, return_inverse=True)[1].astype(np.float64)
         right = weights * np.array([bool(row["correct"]) for row in rows])
         wrong = weights - right
         as_right, as_wrong = right * _below(rank, wrong), wrong * _below(-rank, right)

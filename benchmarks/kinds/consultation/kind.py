@@ -100,7 +100,7 @@ class Consultation(TakesTurns):
         if self.ending == "diagnosis" and sample.options:
             raise DataError('a case with options needs the ending "choice" or "questions"')
         form = "open" if self.ending == "diagnosis" else "choice"
-        sample.settle(form, gold_of(sample, form, 2))
+        sample.settle(form, gold_of(sample, sample.answer, form, 2))
         return sample
 
     # Solve
