@@ -2,6 +2,8 @@
 
 from medgauge.benchmarks.kinds.base import Benchmark, Comparison
 from medgauge.benchmarks.kinds.grounding import Grounding
+from medgauge.benchmarks.kinds.labels.kind import Labels
+from medgauge.benchmarks.kinds.labels.options import LabelOptions
 from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.own_file import OwnFile
 from medgauge.benchmarks.kinds.questions.kind import MultipleChoice, ShortAnswer
@@ -10,10 +12,11 @@ from medgauge.benchmarks.kinds.rubric import Rubric, conversation
 from medgauge.benchmarks.kinds.transcripts import dialogue
 from medgauge.benchmarks.milu.slides import Slides
 from medgauge.benchmarks.radiology.report import RadiologyReport
+from medgauge.benchmarks.tables.labels import OwnLabels
 from medgauge.benchmarks.tables.table import OwnTable
 from medgauge.metrics.scores import FromTotals, Mean, Metric, Ratio
 from medgauge.utils.errors import DataError
-from medgauge.utils.io.downloads import GitHub, Hub, Local, Manual
+from medgauge.utils.io.downloads import GitHub, Hub, Local, Manual, Zenodo
 from medgauge.utils.media import image_in
 from medgauge.utils.types import (
     Chat,
@@ -49,6 +52,8 @@ __all__ = [
     "GitHub",
     "Grounding",
     "Hub",
+    "LabelOptions",
+    "Labels",
     "Local",
     "Manual",
     "Mark",
@@ -59,6 +64,7 @@ __all__ = [
     "Options",
     "Outcome",
     "OwnFile",
+    "OwnLabels",
     "OwnTable",
     "Picture",
     "QuestionOptions",
@@ -83,6 +89,7 @@ __all__ = [
     "Video",
     "View",
     "Volume",
+    "Zenodo",
     "conversation",
     "dialogue",
     "image_in",

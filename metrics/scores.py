@@ -88,6 +88,11 @@ class Jackknife:
     hits: Array | None = None
     """Each item's 0 or 1, where each is one such outcome and none shares a cluster."""
 
+    @classmethod
+    def of(cls, values: Array, items: int, clusters: int) -> Jackknife:
+        """From the metric's value on all clusters, followed by those without each."""
+        return cls(_finite(values[0]), values[1:], items, clusters)
+
 
 def cluster_of(record: Record) -> tuple[str, str]:
     # Two fields, so that an item is not taken into a group that happens to bear its id.
@@ -139,7 +144,9 @@ class Metric(ABC):
         return None
 
     def estimate(self, records: Sequence[Record]) -> Estimate:
-        sample = self.jackknife(records)
+        return self.estimate_of(self.jackknife(records))
+
+    def estimate_of(self, sample: Jackknife) -> Estimate:
         if sample.value is None:
             return Estimate(None, None, None, sample.items)
         value = self.bounded(sample.value)
@@ -250,7 +257,7 @@ class FromTotals(Metric):
         with np.errstate(divide="ignore", invalid="ignore"):
             values = np.asarray(self.function(np.vstack([total, total - clusters])), dtype=float)
         telling = max(1, int(clusters.any(axis=1).sum()))
-        sample = Jackknife(_finite(values[0]), values[1:], len(items), telling)
+        sample = Jackknife.of(values, len(items), telling)
         return self._counted(sample, vectors, items)
 
     def _counted(self, sample: Jackknife, vectors: Array, items: Array) -> Jackknife:

@@ -27,6 +27,7 @@ from medgauge.utils.types import (
     Outcome,
     Record,
     Replies,
+    Reply,
     user,
 )
 from medgauge.utils.types.records import Call
@@ -35,7 +36,7 @@ from medgauge.utils.types.samples import Sample
 from medgauge.utils.types.shareable import Shareable
 from medgauge.utils.types.views import Table, View
 
-_READERS_OF_ROWS = frozenset(["metrics", "reduce", "exports", "report_tables"])
+_READERS_OF_ROWS = frozenset(["metrics", "metrics_for", "reduce", "exports", "report_tables"])
 
 
 @dataclass(frozen=True)
@@ -238,6 +239,16 @@ class Benchmark(ABC):
         """What a perfect model says, call by call. The test of every benchmark plays it."""
         return [sample.answer]
 
+    def replies_in_columns(
+        self, rows: Mapping[str, Row], headers: Sequence[str]
+    ) -> Mapping[str, Reply] | None:
+        """By id, from rows of --responses that have no `response`. None if the kind needs one."""
+        return None
+
+    def other_ids(self, sample: Sample) -> Sequence[str]:
+        """Further names by which --responses may know the item."""
+        return ()
+
     # Reduce
 
     def score_together(self, records: Sequence[Record]) -> None:  # noqa: B027
@@ -249,9 +260,14 @@ class Benchmark(ABC):
 
     def reduce(self, records: Sequence[Record]) -> Summary:
         """The content of metrics.json. Its `notes` and `warnings` are shown with the scores."""
+        return summarise(records, self.metrics_for(records), self.medevalkit_keys)
+
+    def metrics_for(self, records: Sequence[Record]) -> Mapping[str, Metric]:
+        """All the scores that these rows get, the headline first."""
         metrics = {**self.metrics()}
-        metrics |= {n: m for n, m in self.further_metrics(records).items() if n not in metrics}
-        return summarise(records, metrics, self.medevalkit_keys)
+        return metrics | {
+            n: m for n, m in self.further_metrics(records).items() if n not in metrics
+        }
 
     def further_metrics(self, records: Sequence[Record]) -> Mapping[str, Metric]:
         """Scores that follow from how the items were asked."""
@@ -292,6 +308,11 @@ class Benchmark(ABC):
     def compare_runs(cls, name: str, runs: Mapping[str, Sequence[Record]]) -> Comparison | None:
         """From each run's saved rows. None leaves only the paired tests of the scores."""
         return None
+
+    @classmethod
+    def saved_metrics(cls, records: Sequence[Record]) -> Mapping[str, Metric]:
+        """For a kind with `compare_runs`: those metrics that saved rows are enough to rebuild."""
+        return {}
 
     # Stress tests
 

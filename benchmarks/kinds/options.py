@@ -23,6 +23,8 @@ class Options(BaseModel):
     max_images: int | None = None
     plain_text: bool = Field(default=False, exclude=True)
     """Whether the model continues the prompt as a text. The result's prompts already show it."""
+    one_request: bool = Field(default=False, exclude=True)
+    """Whether the items are answered elsewhere, so that a kind should ask each in one request."""
 
     def check(self, *, has_judge: bool) -> None:
         """Raises SettingsError for a value that the rest of the command cannot honour."""

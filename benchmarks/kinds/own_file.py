@@ -6,6 +6,8 @@ from pathlib import Path
 from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.benchmarks.kinds.options import Options
 
+ANY_FOLDER = "/"
+
 
 class OwnFile(Benchmark):
     """A subclass in benchmarks/ is given each path in --eval_datasets that has one of its suffixes.
@@ -14,7 +16,7 @@ class OwnFile(Benchmark):
     """
 
     suffixes: Sequence[str] = ()
-    """In lower case, with the dot."""
+    """In lower case, with the dot. ANY_FOLDER stands for a folder."""
 
     def __init__(self, path: Path, options: Options) -> None:
         super().__init__(options)

@@ -62,6 +62,10 @@ class TableFile(OwnFile):
     def wanted(self) -> Wanted:
         return Wanted(self.options.columns, self.options.question)
 
+    def wanted_in(self, rows: Sequence[Row]) -> Wanted:
+        """For a kind that can tell its columns only once it has seen the rows."""
+        return self.wanted()
+
     def data_files(self) -> list[Path]:
         return [self.path]
 
@@ -75,7 +79,7 @@ class TableFile(OwnFile):
         rows = unnested(list(self._filled_rows(wanted)), wanted.is_question)
         if not rows:
             raise DataError(f"{file} has no rows. It needs a header, and a row per question.")
-        columns = Columns(file, rows, wanted)
+        columns = Columns(file, rows, self.wanted_in(rows))
         self._images = self.home
         if columns.is_vlmevalkit:
             share_images(rows, columns)

@@ -26,7 +26,7 @@ SAME_LETTER = 0.5
 
 def stress_effect(dataset: StressedDataset, plain: Rows, stressed: Rows) -> StressEffect:
     stress, answer = dataset.stress, dataset.benchmark.stress_answer
-    score, metric = next(iter(dataset.benchmark.metrics().items()))
+    score, metric = next(iter(dataset.benchmark.metrics_for(plain.records).items()))
     before = {(row["id"], row["repeat"]): row for row in scored(list(plain.each_whole()))}
     after = scored(list(stressed.each_whole()))
     pairs = [(old, new) for new in after if (old := before.get((new["id"], new["repeat"])))]

@@ -21,7 +21,7 @@ MOST_READERS = 64
 NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 DAMAGED = (ValueError, KeyError, TypeError, OverflowError, RecursionError)
 REPLY_FIELDS = [field.name for field in fields(Reply)]
-RARE_FIELDS = ("tool_calls", "logprobs", "loglikelihoods")
+RARE_FIELDS = ("tool_calls", "logprobs", "loglikelihoods", "scores")
 """Saved only where a reply has them."""
 
 

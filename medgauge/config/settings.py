@@ -83,8 +83,8 @@ class Data(_Group):
     """Data and output"""
 
     eval_datasets: Names = ()
-    """The benchmarks to run: each a name, a Name:variant, or the path of your own table, loader or
-    PDF deck. Required, unless --suite names them."""
+    """The benchmarks to run: each a name, a Name:variant, or the path of your own table, loader,
+    PDF deck or folder of classes. Required, unless --suite names them."""
     suite: str | None = None
     """Benchmarks, prompts and settings that ship with medgauge, such as lm_eval. Flags and --config
     win over them. Default: none."""
@@ -175,7 +175,8 @@ class Asking(_Group):
     noise or low_resolution. Default: none."""
     responses: Path | None = None
     """A table of `id` and `response` to score in place of a model, which --model_path then only
-    names. The command `export` writes the items to answer. Default: a model is asked."""
+    names. For labels, a column of scores or decisions for each may replace `response`. The command
+    `export` writes the items to answer. Default: a model is asked."""
 
 
 class LocalEngine(_Group):

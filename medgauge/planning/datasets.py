@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from medgauge.benchmarks import Benchmark, Local
@@ -40,12 +40,14 @@ def make_benchmarks(
     known: Catalogue,
     *,
     plain_text: bool = False,
+    one_request: bool = False,
 ) -> list[Benchmark]:
     """With their options and prompts, some of which follow from the tested model's family."""
     limits = [n for n in (settings.max_image_num, family and family.max_images) if n]
     defaults = {
         "max_images": min(limits, default=None),
         "plain_text": plain_text,
+        "one_request": one_request,
         **(family.option_defaults if family else {}),
     }
     benchmarks = [
@@ -63,11 +65,11 @@ def load_all(
     scratch: Path,
     *,
     demo_instead: bool,
-    answered: Collection[str] | None = None,
+    given: responses.Responses | None = None,
 ) -> tuple[list[Dataset], list[str]]:
     """The data sets, and for each whose data cannot be had, the steps to get it.
 
-    With `demo_instead`, such a benchmark gives way to its demo set. `answered` are the ids in
+    With `demo_instead`, such a benchmark gives way to its demo set. `given` is the table of
     --responses.
     """
     datasets: list[Dataset] = []
@@ -79,10 +81,11 @@ def load_all(
         """The plain data set, then its stress tests."""
         whole = load(benchmark, datasets_path, scratch)
         put_in_bands(whole, settings.bands or {})
-        if answered is not None:
+        if given:
             responses.require_one_turn(whole)
+            given.take(whole)
             owners.update(sample.id for sample in whole.samples)
-        plain = select(with_examples(whole, settings), settings, answered)
+        plain = select(with_examples(whole, settings), settings, given.ids if given else None)
         benchmark.check_items(plain.samples)
         return [plain, *stressed(plain, whole, settings)]
 
@@ -101,10 +104,10 @@ def load_all(
     if not unavailable:  # Else an id may be of the data that is not here.
         check_ids(datasets, settings)
         check_bands(datasets, settings.bands or {})
-    if answered is not None:
+    if given:
         if not unavailable:
-            responses.check_known(answered, owners)
-        responses.check_complete(answered, chosen)
+            responses.check_known(given.ids, owners)
+        responses.check_complete(given.ids, chosen)
     check_names(datasets)
     return chosen, unavailable
 

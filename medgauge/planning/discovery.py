@@ -15,7 +15,7 @@ from pydantic import ValidationError
 from medgauge import benchmarks
 from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.benchmarks.kinds.options import Options
-from medgauge.benchmarks.kinds.own_file import OwnFile
+from medgauge.benchmarks.kinds.own_file import ANY_FOLDER, OwnFile
 from medgauge.benchmarks.tables.table import OwnTable
 from medgauge.benchmarks.tables.table_file import TableFile
 from medgauge.utils.errors import SettingsError
@@ -76,6 +76,9 @@ class Catalogue:
             files = " and ".join(inspect.getfile(reader) for reader in matches)
             raise SettingsError(f"{files} both claim {suffix} files. Keep it in one `suffixes`.")
         return matches[0] if matches else None
+
+    def has(self, name: str) -> bool:
+        return any(fold(name) in map(fold, (cls.name, *cls.aliases)) for cls in self.loaders)
 
     def named(self, name: str) -> type[Benchmark]:
         known = [(alias, cls) for cls in self.loaders for alias in (cls.name, *cls.aliases)]
@@ -140,13 +143,17 @@ def choose(entry: str, known: Catalogue, given: Mapping[str, object] | None = No
         name, variant = entry, ""
     path = Path(name).expanduser()
     suffix = Path(path.name.removesuffix(".gz")).suffix.lower()
-    reader = known.reader(suffix, given or {})
+    # A benchmark's data often lies in a folder of the benchmark's name.
+    is_folder = path.is_dir() and suffix not in TABLE_SUFFIXES and not known.has(name)
+    reader = known.reader(ANY_FOLDER if is_folder else suffix, given or {})
     if suffix == ".py" or reader:
-        if not path.is_file():
+        if not (is_folder or path.is_file()):
             raise SettingsError(f"There is no file {path}.")
     elif path.is_file() or "/" in name:
         formats = ", ".join(sorted(TABLE_SUFFIXES))
-        claimed = ", ".join(sorted(each for cls in known.readers for each in cls.suffixes))
+        claimed = ", ".join(
+            sorted(each for cls in known.readers for each in cls.suffixes if each != ANY_FOLDER)
+        )
         others = f" Other files that can be read: {claimed}." if claimed else ""
         raise SettingsError(f"{name} is neither a loader (.py) nor a table ({formats}).{others}")
     if reader:

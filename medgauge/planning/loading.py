@@ -5,6 +5,7 @@ import importlib.util
 import inspect
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -76,14 +77,24 @@ class Dataset:
 class _Warnings(logging.Handler):
     """Keeps the readers' warnings for the result."""
 
-    def __init__(self) -> None:
+    def __init__(self, messages: list[str]) -> None:
         super().__init__(logging.WARNING)
-        self.messages: list[str] = []
+        self.messages = messages
 
     def emit(self, record: logging.LogRecord) -> None:
         message = record.msg if isinstance(record.msg, Shareable) else record.getMessage()
         if message not in self.messages:
             self.messages.append(message)
+
+
+@contextmanager
+def keeping_warnings(messages: list[str]) -> Iterator[None]:
+    handler, readers_log = _Warnings(messages), logging.getLogger("medgauge")
+    readers_log.addHandler(handler)
+    try:
+        yield
+    finally:
+        readers_log.removeHandler(handler)
 
 
 def load(benchmark: Benchmark, datasets_path: str, scratch: Path) -> Dataset:
@@ -92,21 +103,19 @@ def load(benchmark: Benchmark, datasets_path: str, scratch: Path) -> Dataset:
         benchmark.source, Local
     )
     root = _write_demo(benchmark, scratch) if is_demo else datasets_path
-    warnings, readers_log = _Warnings(), logging.getLogger("medgauge")
-    readers_log.addHandler(warnings)
+    warnings: list[str] = []
     try:
-        benchmark.folder, revision = _folder(benchmark, str(root))
-        samples, faults = _samples(benchmark)
+        with keeping_warnings(warnings):
+            benchmark.folder, revision = _folder(benchmark, str(root))
+            samples, faults = _samples(benchmark)
     except DataUnavailable as error:
         raise DataUnavailable(f"{benchmark.name}: {error}") from error
-    finally:
-        readers_log.removeHandler(warnings)
     origin = benchmark.source.origin if revision else str(benchmark.folder)
     left_out = sum(map(len, faults.values()))
     dataset = dataset_of(benchmark, samples, "demo" if is_demo else origin, revision, left_out)
     if faults:
         dataset.gaps.append(faulty_rows_gap(benchmark, faults, len(samples) + left_out))
-    return replace(dataset, warnings=warnings.messages)
+    return replace(dataset, warnings=warnings)
 
 
 def sound_samples(benchmark: Benchmark, datasets_path: str | None = None) -> list[Sample]:

@@ -18,6 +18,7 @@ from medgauge.models.custom import given
 from medgauge.models.custom.file import FileModel, family_for, find_file
 from medgauge.models.families import Family
 from medgauge.planning import default_judge
+from medgauge.planning.responses import Responses
 from medgauge.utils.errors import SettingsError
 from medgauge.utils.extras import require_extra
 from medgauge.utils.types import JsonValue
@@ -70,15 +71,13 @@ def tested_model(settings: Settings, function: ModelFunction | None) -> tuple[Pa
     return _participant(model, settings, own_limit=bool(settings.max_new_tokens)), family
 
 
-def given_replies(
-    settings: Settings, texts: Mapping[str, str], name: str
-) -> tuple[Participant, Family]:
+def given_replies(settings: Settings, table: Responses, name: str) -> tuple[Participant, Family]:
     """In place of the tested model. `name` serves where the user has given none."""
     if settings.base_url and not _judge_shares_endpoint(settings):
         raise SettingsError("No model is asked, so nothing would use --base_url. Leave it out.")
     name = settings.model_path or settings.model_name or name
     family = Family(Path(name).name, [given.ENGINE], tested="")
-    return Participant(given.GivenReplies(name, texts), settings), family
+    return Participant(given.GivenReplies(name, table.replies, table.digest), settings), family
 
 
 def role_model(role: str, settings: ModelSettings) -> Participant:

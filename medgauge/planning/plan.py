@@ -16,7 +16,7 @@ from medgauge.planning.folders import Folders, folders_named, short_name
 from medgauge.planning.loading import Dataset
 from medgauge.planning.participants import Participant
 from medgauge.planning.privacy import check_privacy, restrict
-from medgauge.planning.responses import read_responses, require_one_turn
+from medgauge.planning.responses import Responses, read_responses, require_one_turn
 from medgauge.planning.sampling import sampling_of
 from medgauge.planning.stress import check_stresses, chosen_stresses
 from medgauge.results.identity import model_key
@@ -79,12 +79,12 @@ def make_plan(settings: Settings, function: ModelFunction | None, scratch: Path)
     if first_try:
         settings = _first_try(settings)
     participants.choose_gpus(settings)
-    answered = None
+    given = None
     if settings.responses:
         if function:
             raise SettingsError("Give either a model function or responses, not both.")
-        answered = read_responses(settings.responses)
-        tested, family = participants.given_replies(settings, answered, settings.responses.stem)
+        given = read_responses(settings.responses)
+        tested, family = participants.given_replies(settings, given, settings.responses.stem)
     else:
         tested, family = participants.tested_model(settings, function)
     if "constant" in family.engines:
@@ -94,11 +94,16 @@ def make_plan(settings: Settings, function: ModelFunction | None, scratch: Path)
         raise SettingsError("Shards share a function's replies only if model_path names it.")
 
     benchmarks = make_benchmarks(
-        choices, settings, family, known, plain_text=tested.model.plain_text
+        choices,
+        settings,
+        family,
+        known,
+        plain_text=tested.model.plain_text,
+        one_request=bool(given),
     )
     demo_instead = first_try and settings.datasets_path is None
     datasets, unavailable = load_all(
-        benchmarks, settings, scratch, demo_instead=demo_instead, answered=answered
+        benchmarks, settings, scratch, demo_instead=demo_instead, given=given
     )
     for steps in unavailable:
         log.warning("Left out, since its data cannot be had. The others will run.\n%s", steps)
@@ -129,8 +134,10 @@ def plan_export(settings: Settings, scratch: Path) -> Plan:
     if settings.stress or settings.responses or settings.test_times > 1:
         raise SettingsError("export takes none of --stress, --responses and --test_times.")
     known = catalogue()
-    tested, family = participants.given_replies(settings, {}, "export")
-    benchmarks = make_benchmarks(choices_of(settings, known), settings, family, known)
+    tested, family = participants.given_replies(settings, Responses(), "export")
+    benchmarks = make_benchmarks(
+        choices_of(settings, known), settings, family, known, one_request=True
+    )
     for benchmark in benchmarks:
         if needs := " and ".join(benchmark.model_needs):
             raise SettingsError(

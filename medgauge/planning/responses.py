@@ -1,57 +1,115 @@
 """--responses: a table of replies that were made elsewhere, held against the items."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from medgauge.benchmarks.tables.cells import is_blank, key_of, text_of
-from medgauge.planning.loading import Dataset
+from medgauge.planning.loading import Dataset, keeping_warnings
 from medgauge.utils.errors import DataError, SettingsError, list_problems
+from medgauge.utils.io.hashing import digest, file_digest
 from medgauge.utils.tables import read_rows
+from medgauge.utils.types import Reply
 from medgauge.utils.types.rows import Row
 
 SHOWN_IDS = 5
 
 
-def read_responses(file: Path) -> dict[str, str]:
-    """Each id's text. An empty cell is an empty reply."""
+@dataclass
+class Responses:
+    """A table without a `response` is read by each benchmark's kind, once its items are known."""
+
+    digest: str = ""
+    replies: dict[str, Reply] = field(default_factory=dict)
+    unread: dict[str, Row] = field(default_factory=dict)
+    headers: Sequence[str] = ()
+    """Of the rows in `unread`, without the id's."""
+
+    @property
+    def ids(self) -> dict[str, object]:
+        return {**self.replies, **self.unread}
+
+    def take(self, dataset: Dataset) -> None:
+        """Give each of its items that the table answers a reply under the item's own id."""
+        self._rename(dataset)
+        if not self.unread:
+            return
+        own = {s.id: self.unread.pop(s.id) for s in dataset.samples if s.id in self.unread}
+        # With no row of its own, a row of another still shows whether the columns would do.
+        rows = own or dict([next(iter(self.unread.items()))])
+        with keeping_warnings(dataset.warnings):
+            replies = dataset.benchmark.replies_in_columns(rows, self.headers)
+        if replies is None:
+            first = next(iter(rows.values()))
+            raise _other_columns(first.file, list(first))
+        self.replies.update(replies if own else {})
+
+    def _rename(self, dataset: Dataset) -> None:
+        if not (unknown := self.ids.keys() - {sample.id for sample in dataset.samples}):
+            return
+        owners = defaultdict(set)
+        for sample in dataset.samples:
+            for name in unknown.intersection(dataset.benchmark.other_ids(sample)):
+                owners[name].add(sample.id)
+        for name, (item, *others) in owners.items():
+            if others:
+                raise DataError(f"--responses has {name!r}, which several items share. Use ids.")
+            if item in self.replies or item in self.unread:
+                raise DataError(f"--responses has the item {item} again, as {name!r}.")
+            if name in self.replies:
+                self.replies[item] = self.replies.pop(name)
+            else:
+                self.unread[item] = self.unread.pop(name)
+
+
+def read_responses(file: Path) -> Responses:
+    """An empty cell is an empty reply."""
     file = file.expanduser()
     if not file.is_file():
         raise SettingsError(f"--responses: there is no file {file}.")
     rows = [r for r in read_rows(file, is_header=_is_header) if not all(map(is_blank, r.values()))]
     if not rows:
         raise DataError(f"{file.name} has no rows. It needs the columns id and response.")
-    id_column, column = _columns(file, rows)
+    headers = list(dict.fromkeys(header for row in rows for header in row))
+    id_column, column = _columns(file, headers)
+    by_id: dict[str, Row] = {}
     texts: dict[str, str] = {}
-    places: dict[str, int] = {}
     problems = []
     for row in rows:
         try:
-            item, cell = _id(row.get(id_column)), row[column]
+            item, cell = _id(row.get(id_column)), row[column] if column else ""
             texts[item] = cell if type(cell) is str else text_of(cell, "the response")
-            if item in places:
-                raise DataError(f"the id {item!r} is also that of row {places[item]}")
-            places[item] = row.number
+            if by_id.setdefault(item, row) is not row:
+                raise DataError(f"the id {item!r} is also that of row {by_id[item].number}")
         except DataError as error:
             problems.append(f"row {row.number}: {error}")
     if problems:
         raise DataError(list_problems(file.name, problems))
-    return texts
+    if column:
+        replies = {item: Reply(text) for item, text in texts.items()}
+        return Responses(digest(sorted(texts.items())), replies)
+    others = [header for header in headers if header != id_column]
+    return Responses(file_digest(file), unread=by_id, headers=others)
 
 
 def _is_header(cells: Sequence[str]) -> bool:
     return "response" in map(key_of, cells)
 
 
-def _columns(file: Path, rows: Sequence[Row]) -> tuple[str, str]:
-    headers = list(dict.fromkeys(header for row in rows for header in row))
+def _columns(file: Path, headers: Sequence[str]) -> tuple[str, str | None]:
     named = {key: [h for h in headers if key_of(h) == key] for key in ("id", "response")}
     ids = named["id"] or [header for header in headers[:1] if header not in named["response"]]
-    if len(ids) != 1 or len(named["response"]) != 1:
-        raise DataError(
-            f"{file.name} needs one column id and one column response. Its columns are "
-            f"{', '.join(headers)[:300]}."
-        )
-    return ids[0], named["response"][0]
+    if len(ids) != 1 or len(named["response"]) > 1 or len(headers) == 1:
+        raise _other_columns(file, headers)
+    return ids[0], next(iter(named["response"]), None)
+
+
+def _other_columns(file: Path, headers: Sequence[str]) -> DataError:
+    return DataError(
+        f"{file.name} needs one column id and one column response. Its columns are "
+        f"{', '.join(headers)[:300]}."
+    )
 
 
 def _id(cell: object) -> str:

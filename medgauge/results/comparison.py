@@ -72,6 +72,8 @@ class Section(TypedDict):
     tables: NotRequired[Sequence[Table]]
     figures: NotRequired[Sequence[Table]]
     """These three are of the kind's own comparison."""
+    breakdowns: NotRequired[Mapping[str, object]]
+    """A kind's own tests of the parts of a breakdown, by tag."""
     benchmarks: NotRequired[list[str]]
     """Those in the macro average."""
 

@@ -75,6 +75,9 @@ def shareable_section(section: Section, results: Mapping[str, Result]) -> Sectio
     for tables in ("tables", "figures"):
         if tables in section:
             built[tables] = _tables(section[tables])
+    if "breakdowns" in section:
+        tags = [set(result.run["kind"].get("shareable_tags", ())) for result in results.values()]
+        built["breakdowns"] = _only(section["breakdowns"], set.intersection(*tags))
     return built
 
 

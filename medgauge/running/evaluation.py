@@ -12,6 +12,7 @@ from pathlib import Path
 from medgauge.analysis.stress import stress_effect, stress_notes
 from medgauge.calls.caller import Caller
 from medgauge.config.settings import Settings
+from medgauge.metrics.scores import Estimate
 from medgauge.models.base import ModelFunction
 from medgauge.planning.loading import Dataset
 from medgauge.planning.plan import Plan, make_plan
@@ -200,13 +201,15 @@ class Evaluation:
             rows.extend(found.each_whole())
             return found.records
 
+        def headline(records: Sequence[Record]) -> Estimate:
+            return next(iter(dataset.benchmark.metrics_for(records).values())).estimate(records)
+
         order = seeded_order(dataset.samples, self.plan.settings.seed)
-        headline = next(iter(dataset.benchmark.metrics().values()))
         records = await run_to_margin(
             order, headline, margin, stage, lambda: bool(self.stop.reason)
         )
         taken = keep(dataset, {record["id"] for record in records}, f"--margin {margin:g} took")
-        if half_width(headline.estimate(scored(records))) > margin:
+        if half_width(headline(scored(records))) > margin:
             why = "the run stopped" if self.stop.reason else "it needed every item, and more"
             warning = Shareable(f"--margin {margin:g} was not reached: {why}.")
             taken = replace(taken, warnings=[*taken.warnings, warning])

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Awaitable, Callable, Sequence
 
-from medgauge.metrics.scores import Estimate, Metric
+from medgauge.metrics.scores import Estimate
 from medgauge.utils.types import Record, scored
 from medgauge.utils.types.samples import Sample
 
@@ -17,7 +17,7 @@ RunStage = Callable[[Sequence[Sample]], Awaitable[list[Record]]]
 
 async def run_to_margin(
     samples: Sequence[Sample],
-    headline: Metric,
+    headline: Callable[[Sequence[Record]], Estimate],
     margin: float,
     run_stage: RunStage,
     stopped: Callable[[], bool] = lambda: False,
@@ -32,7 +32,7 @@ async def run_to_margin(
     taken, goal = 0, FIRST_STAGE
     while taken < len(samples):
         records += await run_stage(samples[taken:goal])
-        width = half_width(headline.estimate(scored(records)))
+        width = half_width(headline(scored(records)))
         if width <= margin or stopped():
             break
         # An interval narrows with the root of the number of items.

@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from medgauge.metrics.scores import Estimate, FromTotals, Jackknife, Mean, Metric, cluster_of
+from medgauge.metrics.scores import Estimate, FromTotals, Jackknife, Mean, Metric
 from medgauge.metrics.stats import intervals
+from medgauge.metrics.stats.ranking import auroc, telling_clusters, weights_and_clusters
 from medgauge.utils.types import Record
-
-if TYPE_CHECKING:
-    from medgauge.metrics.stats.intervals import Array
 
 BINS = 10
 
@@ -30,16 +26,6 @@ def _gap_by_bin(record: Record) -> list[float] | None:
     vector = [0.0] * BINS + [1.0]
     vector[bin_of(record["confidence"])] = record["confidence"] - bool(record["correct"])
     return vector
-
-
-def _weights_and_clusters(rows: Sequence[Record]) -> tuple[Array, list[int]]:
-    """An item weighs the same however many of its repeats there are."""
-    import numpy as np
-
-    repeats = Counter(row["id"] for row in rows)
-    numbers = {name: n for n, name in enumerate(sorted({cluster_of(row) for row in rows}))}
-    weights = np.array([1 / repeats[row["id"]] for row in rows])
-    return weights, [numbers[cluster_of(row)] for row in rows]
 
 
 class CalibrationError(FromTotals):
@@ -68,8 +54,8 @@ class CalibrationError(FromTotals):
         import numpy as np
         from scipy.special import ndtr
 
-        weights, clusters = _weights_and_clusters(rows)
-        gaps = np.zeros((max(clusters) + 1, BINS))
+        weights, clusters = weights_and_clusters(rows)
+        gaps = np.zeros((clusters.max() + 1, BINS))
         np.add.at(
             gaps, clusters, np.array([_gap_by_bin(r) for r in rows])[:, :-1] * weights[:, None]
         )
@@ -100,38 +86,17 @@ class ConfidenceAuroc(Metric):
         return self.jackknife(records).value
 
     def jackknife(self, records: Sequence[Record]) -> Jackknife:
-        """Without a cluster, the pairs go that have a row in it. So one sort serves them all."""
         import numpy as np
 
         rows = self._ordered(records)
         if not rows:
             return Jackknife(None, np.empty(0), 0, 0)
-        weights, clusters = _weights_and_clusters(rows)
-        rank = np.unique([row["confidence"] for row in rows], return_inverse=True)[1] * 1.0
+        weights, clusters = weights_and_clusters(rows)
         right = weights * np.array([bool(row["correct"]) for row in rows])
-        wrong = weights - right
-        as_right, as_wrong = right * _below(rank, wrong), wrong * _below(-rank, right)
-        rights, wrongs = np.bincount(clusters, right), np.bincount(clusters, wrong)
-        # Ranked cluster by cluster, a row also has all the earlier clusters below it.
-        by_cluster = rank + np.array(clusters) * len(rows)
-        within = right * (_below(by_cluster, wrong) - (wrongs.cumsum() - wrongs)[clusters])
-        won = as_right.sum() - np.append(0, np.bincount(clusters, as_right + as_wrong - within))
-        pairs = (right.sum() - np.append(0, rights)) * (wrong.sum() - np.append(0, wrongs))
-        values = won / np.where(pairs > 1e-9, pairs, np.nan)
-        value = None if np.isnan(values[0]) else float(values[0])
-        # Rows of the commoner outcome cannot make up for the lack of the other.
-        telling = int(min(np.count_nonzero(rights), np.count_nonzero(wrongs)))
-        return Jackknife(value, values[1:], len({row["id"] for row in rows}), max(telling, 1))
-
-
-def _below(ranks: Array, weights: Array) -> Array:
-    """For each row, the weight of the lower ranks and half that of its own."""
-    import numpy as np
-
-    places = np.unique(ranks, return_inverse=True)[1]
-    at = np.bincount(places, weights)
-    below: Array = (at.cumsum() - at / 2)[places]
-    return below
+        wrong, confidences = weights - right, np.array([row["confidence"] for row in rows])
+        values = auroc(confidences, right, wrong, clusters)
+        items = len({row["id"] for row in rows})
+        return Jackknife.of(values, items, telling_clusters(clusters, right, wrong))
 
 
 CALIBRATION: dict[str, Metric] = {

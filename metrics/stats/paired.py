@@ -48,7 +48,12 @@ class Difference:
 
 def difference(metric: Metric, a: Sequence[Record], b: Sequence[Record]) -> Difference:
     """a minus b on the items that both scored, with a 95% interval and a two-sided p."""
-    first, second = (metric.jackknife(side) for side in _in_common(metric, a, b))
+    sides = in_common(*(list(filter(metric.uses, side)) for side in (a, b)))
+    return between(metric, *map(metric.jackknife, sides))
+
+
+def between(metric: Metric, first: Jackknife, second: Jackknife) -> Difference:
+    """Of two sides that `in_common` gave."""
     if first.value is None or second.value is None:
         return Difference(None, None, None, None, first.items)
     gap = metric.bounded(first.value) - metric.bounded(second.value)
@@ -65,9 +70,8 @@ def difference(metric: Metric, a: Sequence[Record], b: Sequence[Record]) -> Diff
     return Difference(gap, *intervals.for_json(gap, (low, high), (-span, span)), p, first.items)
 
 
-def _in_common(metric: Metric, a: Sequence[Record], b: Sequence[Record]) -> list[list[Record]]:
+def in_common(*sides: Sequence[Record]) -> list[list[Record]]:
     """Both sides on the same items and in the same clusters, though only one may name groups."""
-    sides = [list(filter(metric.uses, side)) for side in (a, b)]
     first, second = ({row["id"]: row["group"] or "" for row in side} for side in sides)
     groups = {item: max(first[item], second[item]) for item in first.keys() & second.keys()}
     return [

@@ -111,7 +111,13 @@ class ClipModel(BatchedModel):
             return Reply("", notes=[*notes, "the model cannot tell the nearest options apart"])
         scores = zip(request.choices, nearness.tolist(), strict=True)
         shown = ", ".join(f"{letter} {score:.4f}" for letter, score in scores)
-        return Reply(f"Answer: {list(request.choices)[best]}", f"similarity: {shown}", notes=notes)
+        shares = (self.model.logit_scale.exp() * nearness).cpu().double().softmax(dim=0).tolist()
+        return Reply(
+            f"Answer: {list(request.choices)[best]}",
+            f"similarity: {shown}",
+            notes=notes,
+            scores=dict(zip(request.choices, shares, strict=True)),
+        )
 
 
 def _find(path: str) -> tuple[str, str]:

@@ -1,7 +1,7 @@
 """Checks what a user's function returned, before it is saved and scored."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from medgauge.utils.errors import RunStopped
@@ -28,6 +28,7 @@ def as_reply(result: object, request: Request) -> Reply:
         tool_calls=_tool_calls(reply.tool_calls),
         logprobs=_logprobs(reply.logprobs),
         loglikelihoods=_loglikelihoods(reply.loglikelihoods),
+        scores=_scores(reply.scores),
     )
     if reply.finish == "rejected":
         return reply
@@ -88,6 +89,18 @@ def _loglikelihoods(values: Sequence[float]) -> tuple[float, ...]:
             f"The model function's loglikelihoods cannot be used ({error}). Give a list with the "
             "sum of the tokens' log-probabilities for each continuation."
         ) from error
+
+
+def _scores(scores: Mapping[str, float]) -> dict[str, float]:
+    try:
+        plain = {str(key): float(value) for key, value in scores.items()}
+        json.dumps(plain, allow_nan=False)
+    except (AttributeError, TypeError, ValueError, RuntimeError) as error:
+        raise RunStopped(
+            f"The model function's scores cannot be used ({error}). Give a dict with a finite "
+            "number for each key of request.choices."
+        ) from error
+    return plain
 
 
 def _token(token: object) -> str:

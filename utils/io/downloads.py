@@ -16,6 +16,7 @@ from medgauge.utils.io.hub import HubError, data_snapshot, pinned_snapshot
 
 TIMEOUT_SECONDS = 30.0
 GITHUB_FILES = "https://raw.githubusercontent.com"
+ZENODO = "https://zenodo.org/records"
 
 
 class Source(ABC):
@@ -98,6 +99,24 @@ class GitHub(Source):
                     raise DataUnavailable(f"{error} So too in {folder}: {others}.") from error
                 raise
         return folder, self.revision
+
+
+class Zenodo(Source):
+    """Files of one record, which never change."""
+
+    access = "public"
+
+    def __init__(self, record: int, *files: str) -> None:
+        self.origin = f"Zenodo record {record}"
+        self.record, self.files = str(record), files
+        self.advice = f"The files are at {ZENODO}/{record} (--datasets_path hf)."
+
+    def fetch(self, home: Path) -> tuple[Path, str | None]:
+        folder = cache_folder() / "zenodo" / self.record
+        for file in self.files:
+            if not (folder / file).exists():
+                _fetched(f"{ZENODO}/{self.record}/files/{quote(file)}?download=1", folder / file)
+        return folder, self.record
 
 
 class Manual(Source):

@@ -136,7 +136,7 @@ class Request:
     messages: tuple[Message, ...]
     sampling: Sampling
     choices: Mapping[str, str] = field(default_factory=dict)
-    """The options by letter, for a model that ranks them and cannot read a prompt."""
+    """The answers by letter or name, for a model that ranks them and cannot read a prompt."""
     tools: tuple[Tool, ...] = ()
     continuations: tuple[str, ...] = ()
     """Texts whose log-likelihoods are wanted, in place of a written reply."""
@@ -194,6 +194,8 @@ class Reply:
     logprobs: Sequence[TokenLogprob] = ()
     loglikelihoods: Sequence[float] = ()
     """One for each of the request's continuations."""
+    scores: Mapping[str, float] = field(default_factory=dict)
+    """A classifier's score for each of the request's `choices`, or for each label."""
 
     @property
     def message(self) -> Message:

@@ -28,6 +28,14 @@ def likeliest(answers: Mapping[str, str], loglikelihoods: Sequence[float]) -> Re
     return Reply(max(values, key=values.__getitem__), loglikelihoods=loglikelihoods)
 
 
+def probabilities(loglikelihoods: Mapping[str, float]) -> dict[str, float]:
+    """Of each answer, given that one of them is written."""
+    highest = max(*loglikelihoods.values(), LOWEST)
+    odds = {a: math.exp(max(value, LOWEST) - highest) for a, value in loglikelihoods.items()}
+    total = math.fsum(odds.values())
+    return {answer: each / total for answer, each in odds.items()}
+
+
 def ranked(sample: Sample, reply: Reply, *, as_text: bool) -> Outcome:
     answers = allowed_answers(sample, as_text=as_text)
     keys = ["accuracy", "closed_accuracy", *["accuracy_norm"] * as_text]
@@ -35,11 +43,10 @@ def ranked(sample: Sample, reply: Reply, *, as_text: bool) -> Outcome:
     if reply.finish == "rejected":
         return Outcome("rejected", None, False, dict.fromkeys(keys, 0.0), details)
     values = {a: max(v, LOWEST) for a, v in zip(answers, reply.loglikelihoods, strict=True)}
-    odds = {answer: math.exp(value - max(values.values())) for answer, value in values.items()}
-    total = math.fsum(odds.values())
+    shares = probabilities(values)
     details["loglikelihoods"] = values
-    details["probabilities"] = {answer: each / total for answer, each in odds.items()}
-    details["confidence"] = 1 / total
+    details["probabilities"] = shares
+    details["confidence"] = max(shares.values())
     correct = reply.text == sample.answer
     scores = dict.fromkeys(keys, float(correct))
     if as_text:

@@ -29,7 +29,7 @@ def metrics_of(results: Sequence[Result], known: Catalogue) -> dict[str, Metric 
     A user's loader may share a name with ours, so a metric counts only if it gives every saved
     value from the saved rows. None where nothing does.
     """
-    loaders = _of_its_loader(results[0], known)
+    loaders = {**_of_its_kind(results[0], known), **_of_its_loader(results[0], known)}
     found: dict[str, Metric | None] = {}
     for score in results[0].metrics["scores"]:
         if all(score in result.metrics["scores"] for result in results):
@@ -40,6 +40,11 @@ def metrics_of(results: Sequence[Result], known: Catalogue) -> dict[str, Metric 
             fitting = (m for m in candidates if all(_gives(m, score, r) for r in results))
             found[score] = next(fitting, None) or _mean_of_another_key(score, results)
     return found
+
+
+def _of_its_kind(result: Result, known: Catalogue) -> Mapping[str, Metric]:
+    kind = comparer_named(result.run["kind"]["compared_by"] or "", known)
+    return kind.saved_metrics(result.records) if kind else {}
 
 
 def _of_its_loader(result: Result, known: Catalogue) -> Mapping[str, Metric]:

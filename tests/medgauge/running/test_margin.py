@@ -79,7 +79,7 @@ def coverage(accuracy, cluster, runs, margin=0.05, items=3000):
 
     for _ in range(runs):
         rng.shuffle(rows)
-        estimate = metric.estimate(asyncio.run(run_to_margin(rows, metric, margin, stage)))
+        estimate = metric.estimate(asyncio.run(run_to_margin(rows, metric.estimate, margin, stage)))
         assert estimate.n < items
         covered += estimate.low <= truth <= estimate.high
     return covered / runs

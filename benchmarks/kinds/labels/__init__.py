@@ -1,0 +1,1 @@
+"""Labels: one class of several, or several findings at once."""
