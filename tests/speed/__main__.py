@@ -15,10 +15,11 @@ OTHERS = {
     "replicas": ("replicas", "measure"),
     "engines": ("engines", "measure"),
     "likelihoods": ("likelihoods", "measure"),
+    "labels": ("labels", "measure"),
     "gpu": ("engines", "measure_gpu"),
     "vllm": ("engines", "measure_vllm"),
 }
-USUAL = (*OVERHEAD, "replicas", "engines", "likelihoods")
+USUAL = (*OVERHEAD, "replicas", "engines", "likelihoods", "labels")
 WITH_PEERS = (*OVERHEAD, "likelihoods")
 
 

@@ -1,5 +1,6 @@
 """Labels, decided in words or scored. docs/benchmarks/labels.md is its manual."""
 
+import logging
 import os
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
@@ -40,6 +41,8 @@ from medgauge.utils.types.rows import Row
 from medgauge.utils.types.samples import Sample
 from medgauge.utils.types.shareable import Shareable
 from medgauge.utils.types.views import Block, Table, Text, View
+
+log = logging.getLogger(__name__)
 
 
 class Labels(Benchmark):
@@ -118,6 +121,8 @@ class Labels(Benchmark):
         asking = self.asking
         if not isinstance(asking, OneClass):
             return
+        if not self.options.one_request and all(map(str.isdigit, asking.wordings.values())):
+            log.warning("Warning: the classes of %s are numbers. Give a model names.", self.name)
         if "threshold" in self.options.model_fields_set:
             raise SettingsError(f"{self.name} takes the likeliest class, so leave out --threshold.")
         if self.options.scoring == "loglikelihood" and not asking.has_letters:

@@ -64,7 +64,7 @@ def label_notes(
     if undefined := [label for label in cases if label not in table.defined]:
         said = f"{len(undefined)} label(s) lack positive or negative cases"
         yield _naming(f"{said}, so they are undefined and in no mean", undefined)
-    for score, call in (("ppv", "positive"), ("npv", "negative")):
+    for score, call in (("ppv", "positive"), ("npv", "negative")) if table.of_findings else ():
         if never := [label for label in table.defined if scores[label][score]["value"] is None]:
             said = f"{len(never)} label(s) were never called {call}"
             yield _naming(f"{said}, so their {score} is undefined and in no mean", never)

@@ -10,6 +10,7 @@ import pytest
 import safetensors.torch
 import torch
 import transformers
+from sklearn.metrics import roc_auc_score
 
 open_clip = pytest.importorskip("open_clip")
 
@@ -126,3 +127,25 @@ def test_missing_weights_stop_the_run(ask, checkpoint, tmp_path, lost):
         safetensors.torch.save_file(weights, file)
     run = ask("0.png", model_path=file.parent)
     assert (run.code, "Could not load" in run.text) == (3, True)
+
+
+@pytest.mark.parametrize("checkpoint", [own_text_tower], indirect=True)
+def test_findings_and_classes_get_an_auroc(ask, command, checkpoint, tmp_path):
+    golds = [1, 0, 0, 1, 1, 0]
+    rows = [f"q{n},{n}.png,{gold},{['lung', 'bone'][gold]}" for n, gold in enumerate(golds)]
+    (tmp_path / "films.csv").write_text("\n".join(["id,image,bone,answer", *rows]))
+    model, prepare = open_clip.create_model_from_pretrained(f"local-dir:{checkpoint}")
+    images = torch.stack([prepare(PIL.Image.open(tmp_path / f"{n}.png")) for n in range(6)])
+    for asked, other in [({"labels": "bone"}, "no bone"), ({"kind": "labels"}, "lung")]:
+        with torch.no_grad():
+            tokens = open_clip.get_tokenizer(f"local-dir:{checkpoint}")(["bone", other])
+            seen, read, scale = model.eval()(images, tokens)
+        expected = (scale * seen @ read.T).softmax(dim=1)[:, 0].tolist()
+        settings = {"model_name": "BiomedCLIP", "model_path": checkpoint, **asked}
+        for _ in ("asked", "replayed"):
+            run = command(eval_datasets=tmp_path / "films.csv", **settings)
+            scores = [row["label_scores"]["bone"] for row in run.rows("films")]
+            assert scores == pytest.approx(expected, abs=1e-4)
+            assert run.score("films", "macro_auroc") == pytest.approx(
+                roc_auc_score(golds, expected)
+            )

@@ -1,0 +1,244 @@
+"""A hospital's sheet and a folder of classes, with a model or a classifier's file."""
+
+import json
+import math
+
+import pytest
+from PIL import Image
+
+import medgauge
+from medgauge.benchmarks import Reply
+from tests.support import Run, read
+
+EDEMA = ["1", "0", "1.0", "no", "", "-1", "TRUE", "0"]
+GOLDS = [1, 0, 1, 0, None, None, 1, 0]
+MASS = [0, 0, 1, 1, 0, 1, 0, 0]
+SCORES = [0.9, 0.6, 0.4, 0.1, 0.9, 0.1, 0.7, 0.2]
+
+
+def write(file, header, rows):
+    file.write_text("\n".join([header, *(",".join(map(str, row)) for row in rows)]) + "\n")
+    return file
+
+
+def draw(file, shade):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    Image.new("L", (8, 8), shade).save(file)
+
+
+def number(request):
+    return request.images[0].load().getpixel((0, 0))[0]
+
+
+@pytest.fixture
+def sheet(tmp_path):
+    for n in range(8):
+        draw(tmp_path / f"films/{n}.png", n)
+    rows = [(f"films/{n}.png", n // 2, 30 + 8 * n, n % 2, EDEMA[n], MASS[n], 0) for n in range(8)]
+    return write(tmp_path / "ward.csv", "Path,Patient ID,Age,Sex,Edema,Lung mass,Hernia", rows)
+
+
+@pytest.fixture
+def ask(tmp_path):
+    def run(data, model=None, **settings):
+        medgauge.evaluate(str(data), model=model, output_path=tmp_path / "out", **settings)
+        return Run(0, "", tmp_path / "out")
+
+    return run
+
+
+@pytest.fixture
+def given(command, sheet, tmp_path):
+    def run(header="image,prob_Edema", values=SCORES, **settings):
+        rows = [(f"films/{n}.png", value) for n, value in enumerate(values)]
+        file = write(tmp_path / "model.csv", header, rows)
+        return command(eval_datasets=sheet, responses=file, **{"labels": "edema"} | settings)
+
+    return run
+
+
+def values(scores):
+    return {name: score["value"] for name, score in scores.items()}
+
+
+def perfect(request):
+    golds = GOLDS if "Edema" in request.text else MASS if "mass" in request.text else [0] * 8
+    if request.continuations:
+        return Reply("", loglikelihoods=[-3.0, -1.0][:: -1 if golds[number(request)] else 1])
+    return "Yes, there is." if golds[number(request)] else "No."
+
+
+def test_a_sheet_runs_with_no_question_and_no_column_named(ask, sheet):
+    run = ask(sheet, perfect, labels="Edema,lung_mass,Hernia", bands="age=60")
+    metrics, rows = run.metrics("ward"), run.rows("ward")
+    names = ["macro_f1", "sensitivity", "specificity", "ppv", "npv"]
+    assert list(values(metrics["scores"]).items()) == [(name, 1) for name in names]
+    assert metrics["labels"]["Edema"] == {"positive": 3, "negative": 3, "left_out": 2}
+    assert set(values(metrics["breakdowns"]["label"]["Hernia"]).values()) == {None}
+    assert list(metrics["breakdowns"]["age"]) == ["<60", ">=60"]
+    assert [row["group"] for row in rows] == [*"00112233"]
+    assert [len(row["transcript"]) for row in rows] == [3, 3, 3, 3, 2, 2, 3, 3]
+    assert "Hernia" in " ".join(metrics["notes"])
+    again = ask(sheet, perfect, labels="Edema")
+    assert [row["id"] for row in again.rows("ward")] == [row["id"] for row in rows]
+
+
+def test_kind_labels_finds_the_findings_and_an_empty_reply_earns_nothing(ask, sheet):
+    metrics = ask(sheet, lambda request: "", kind="labels").metrics("ward")
+    assert list(metrics["labels"]) == ["Edema", "Lung mass", "Hernia"]
+    assert set(values(metrics["scores"]).values()) == {0}
+    assert metrics["counts"]["unparsed"] == 8
+
+
+def test_log_likelihoods_give_scores_and_curves(ask, sheet):
+    run = ask(
+        sheet, perfect, labels="Edema", scoring="loglikelihood", question="At {Age}: {label}?"
+    )
+    row = run.rows("ward")[0]
+    assert row["label_scores"] == {"Edema": pytest.approx(1 / (1 + math.exp(-2)))}
+    assert "At 30: Edema?" in row["prompt"]
+    assert next(iter(values(run.metrics("ward")["scores"]).items())) == ("macro_auroc", 1)
+    curve = read(run.output / "ward/report_tables.json")[1]["chart"]["points"]
+    assert curve == [[0, 0], [0, 1], [1, 1]]
+    assert "ROC curve of Edema" in (run.output / "report.html").read_text()
+
+
+def test_a_stress_test_takes_the_headline_of_a_function_that_scores(ask, sheet):
+    def classifier(request):
+        return Reply("", scores={"yes": SCORES[number(request)]})
+
+    run = ask(sheet, classifier, labels="Edema", stress="blur", reasoning=True)
+    assert run.score("ward", "macro_auroc") == pytest.approx(8 / 9)
+    assert run.metrics("ward+blur")["stress"]["score"] == "macro_auroc"
+    assert read(run.output / "ward/run.json")["kind"]["asks_to_reason"]
+
+
+def test_a_classifiers_scores(given):
+    scores = values(given().metrics("ward")["breakdowns"]["label"]["Edema"])
+    thirds = dict.fromkeys(["f1", "sensitivity", "specificity", "ppv", "npv"], 2 / 3)
+    assert scores == pytest.approx({"auroc": 8 / 9, "auprc": 11 / 12, **thirds})
+    assert given(threshold=0.3).score("ward", "sensitivity") == 1
+
+
+def test_logits_keep_their_auroc_and_get_a_warning(given):
+    run = given(values=[10 * score - 5 for score in SCORES])
+    assert run.score("ward", "macro_auroc") == pytest.approx(8 / 9)
+    assert "--threshold" in " ".join(run.metrics("ward")["warnings"])
+
+
+def test_decisions_get_no_auroc_and_a_blank_one_is_wrong(given):
+    metrics = given("image,EDEMA", [1, 0, "yes", 0, "", 1, "", 0]).metrics("ward")
+    assert next(iter(values(metrics["scores"]).items())) == ("macro_f1", 0.8)
+    assert metrics["counts"]["unparsed"] == 1
+
+
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [
+        ({"header": "image,no_edema"}, "none for Edema"),
+        ({"header": "image,lymphedema"}, "none for Edema"),
+        ({"header": "image,true_Edema,prob_Edema", "values": ["1,0.5"] * 8}, "both 'true_Edema'"),
+        ({"values": ["high"] * 8}, "row 2: prob_Edema is 'high'"),
+        ({"values": [1, 0, -1, 0] * 2}, "holds -1"),
+        ({"values": SCORES[:7]}, "lacks 1 of the 8"),
+        ({"values": [*SCORES, 0.5]}, "no item has: films/8.png"),
+        ({"labels": "Edma"}, "Did you mean Edema?"),
+        ({"labels": "Age"}, "Age is '30'. Write 1, 0"),
+        ({"question": "Is it {Edema}?"}, "would show the model the answer"),
+    ],
+)
+def test_bad_input_is_refused(given, settings, said):
+    run = given(**settings)
+    assert run.code == 2
+    assert said in " ".join(run.text.split())
+
+
+def test_exported_items_score_as_in_a_direct_run(command, ask, sheet, tmp_path):
+    labels, reply = "Edema,Lung mass", "Edema: yes\nLung mass: no"
+    lines = (
+        command("export", eval_datasets=sheet, labels=labels).output / "ward/items.jsonl"
+    ).read_text()
+    assert "films" not in lines
+    answers = [{"id": json.loads(line)["id"], "response": reply} for line in lines.splitlines()]
+    (tmp_path / "said.json").write_text(json.dumps(answers))
+    rows = ask(sheet, labels=labels, responses=tmp_path / "said.json").rows("ward")
+    assert rows == ask(sheet, lambda _: reply, labels=labels, labels_at_once=True).rows("ward")
+    assert rows[0]["decisions"] == {"Edema": 1, "Lung mass": 0}
+
+
+@pytest.mark.parametrize("restricted", [False, True])
+def test_compare_tests_each_label(command, given, tmp_path, restricted):
+    runs = [
+        given(values=scores, output_path=tmp_path / name, restricted=restricted).output
+        for name, scores in {"a": SCORES, "b": [1 - score for score in SCORES]}.items()
+    ]
+    assert command("compare", *runs, output_path=tmp_path / "both").code == 0
+    section = read(tmp_path / "both/comparison.json")["ward"]
+    assert len(section["pairs"]) == 7
+    assert section["pairs"][0]["difference"] == pytest.approx(7 / 9)
+    shared = [*(tmp_path / "both").iterdir(), runs[0] / "report.html", runs[0] / "methods.md"]
+    assert any("Edema" in file.read_text() for file in shared) != restricted
+    if not restricted:
+        tests = section["breakdowns"]["label"]["Edema"]
+        assert [test["p"] for test in tests] == [pair["p"] for pair in section["pairs"]]
+
+
+def test_a_sheet_with_nothing_to_show_is_refused(ask, tmp_path):
+    table = write(tmp_path / "notes.csv", "note,fall", [("Fell.", 1), ("Slept.", 0)])
+    with pytest.raises(medgauge.MedgaugeError, match="nothing to show"):
+        ask(table, lambda _: "yes", labels="fall")
+    run = ask(table, lambda r: str("Fell.\nIs fall" in r.text), labels="fall", question="{note}")
+    assert run.score("notes", "macro_f1") == 1
+
+
+def test_a_column_of_classes_or_of_lists(ask, sheet, tmp_path):
+    rows = [(f"films/{n}.png", name) for n, name in enumerate(["mild", "Mild", "none", "mild"])]
+    run = ask(write(sheet, "image,label", rows), lambda _: "A", kind="labels")
+    assert values(run.metrics("ward")["scores"]) == pytest.approx(
+        {"accuracy": 3 / 4, "balanced_accuracy": 1 / 2, "macro_f1": 3 / 7}
+    )
+    rows = [(f"films/{n}.png", name) for n, name in enumerate(["a|b", "b", "No Finding", ""])]
+    run = ask(write(sheet, "image,answer", rows), lambda _: "yes", kind="labels")
+    golds = [list(row["gold"].values()) for row in run.rows("ward")]
+    assert golds == [[1, 1], [0, 1], [0, 0], [None, None]]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for n in range(8):
+        draw(tmp_path / f"skin/{['benign', 'malignant'][n // 4]}/{n % 4}.png", n)
+    (tmp_path / "skin/benign/.DS_Store").write_text("")
+    return tmp_path / "skin"
+
+
+def test_a_folder_of_classes_gives_no_class_away(command, ask, folder):
+    run = ask(folder, lambda request: "AB"[number(request) // 4])
+    assert set(values(run.metrics("skin")["scores"]).values()) == {1}
+    golds = [row["answer"] for row in run.rows("skin")]
+    assert sorted(golds) != golds != sorted(golds, reverse=True)
+    lines = (command("export", eval_datasets=folder).output / "skin/items.jsonl").read_text()
+    assert lines.count("benign") == lines.count("malignant") == 8
+
+
+def test_one_column_scores_two_classes(ask, folder, tmp_path):
+    rows = [(f"{['benign', 'malignant'][n // 4]}/{n % 4}.png", n / 10) for n in range(8)]
+    run = ask(folder, responses=write(tmp_path / "m.csv", "file,p_malignant", rows))
+    assert (run.score("skin"), run.score("skin", "macro_auroc")) == (6 / 8, 1)
+
+
+def test_more_classes_than_letters_are_asked_by_name(ask, tmp_path):
+    for n in range(27):
+        draw(tmp_path / f"many/type_{n}/x.png", n)
+    assert ask(tmp_path / "many", lambda r: f"Type {number(r)}.").score("many") == 1
+    with pytest.raises(medgauge.MedgaugeError, match="loglikelihood_text"):
+        ask(tmp_path / "many", lambda r: "", scoring="loglikelihood")
+
+
+def test_a_folder_of_splits_or_of_one_class_is_refused(command, folder):
+    assert "a subfolder of images" in " ".join(
+        command(eval_datasets=folder / "benign", model_name="TestModel").text.split()
+    )
+    (folder / "benign").rename(folder / "test")
+    assert "holds splits" in " ".join(
+        command(eval_datasets=folder, model_name="TestModel").text.split()
+    )
