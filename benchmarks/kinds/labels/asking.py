@@ -211,7 +211,7 @@ class OneClass(Asking):
         if whole := scores.keys() == self.wordings.keys():
             prediction: str | None = max(self.wordings, key=scores.__getitem__)
         else:
-            prediction = self._read(reply)
+            prediction = None if scores else self._read(reply)
         correct, status = prediction == sample.answer, status_of(reply, answered=bool(prediction))
         details = {SCORES: scores} if whole else {}
         return Outcome(status, prediction, correct, {"accuracy": float(correct)}, details)

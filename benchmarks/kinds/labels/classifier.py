@@ -70,9 +70,13 @@ def replies_of(
         for held in filter(None, values.values()):
             held[missing[0]] = 1 - sum(held.values())
     if not seen <= {0, 1}:
-        return {item: Reply("", scores=scores) for item, scores in values.items()}
+        return {item: Reply(in_lines(scores), scores=scores) for item, scores in values.items()}
     written = _the_class if exclusive else _the_findings
     return {item: Reply(written(decisions)) for item, decisions in values.items()}
+
+
+def in_lines(scores: Mapping[str, float | None]) -> str:
+    return "\n".join(f"{label}: {score:.4g}" for label, score in scores.items())
 
 
 def _columns(file: str, headers: Sequence[str], labels: Mapping[str, str]) -> dict[str, str]:

@@ -15,7 +15,7 @@ from medgauge.benchmarks.kinds.labels.asking import (
     label_prompts,
     present,
 )
-from medgauge.benchmarks.kinds.labels.classifier import replies_of
+from medgauge.benchmarks.kinds.labels.classifier import in_lines, replies_of
 from medgauge.benchmarks.kinds.labels.options import LabelOptions
 from medgauge.benchmarks.kinds.labels.scores import (
     ClassAccuracy,
@@ -40,7 +40,7 @@ from medgauge.utils.types.records import Call
 from medgauge.utils.types.rows import Row
 from medgauge.utils.types.samples import Sample
 from medgauge.utils.types.shareable import Shareable
-from medgauge.utils.types.views import Block, Table, Text, View
+from medgauge.utils.types.views import Table, Text, View
 
 log = logging.getLogger(__name__)
 
@@ -201,14 +201,10 @@ class Labels(Benchmark):
         return [replace(each, shareable=TAG in self.shareable_tags) for each in found]
 
     def report_view(self, record: Record, transcript: Sequence[Call]) -> View | None:
-        reply: list[Block] = [Text("Answer read", record["prediction"])]
-        if scores := by_label(record, SCORES):
-            reply.append(Text("Scores", "\n".join(f"{k}: {v:.4g}" for k, v in scores.items())))
-        elif len(transcript) > 1:
-            reply.append(dialogue(transcript))
-        else:
-            return View(gist=record["prediction"])
-        return View(reply=reply, gist=record["prediction"])
+        scores, read = by_label(record, SCORES), Text("Answer read", record["prediction"])
+        if scores and not self.options.one_request:
+            return View(reply=[Text("Scores", in_lines(scores)), read])
+        return View(reply=[dialogue(transcript), read]) if len(transcript) > 1 else None
 
     def stress_answer(self, record: Record) -> Hashable:
         return record["prediction"]
