@@ -49,11 +49,11 @@ class Difference:
 def difference(metric: Metric, a: Sequence[Record], b: Sequence[Record]) -> Difference:
     """a minus b on the items that both scored, with a 95% interval and a two-sided p."""
     sides = in_common(*(list(filter(metric.uses, side)) for side in (a, b)))
-    return between(metric, *map(metric.jackknife, sides))
+    return difference_of(metric, *map(metric.jackknife, sides))
 
 
-def between(metric: Metric, first: Jackknife, second: Jackknife) -> Difference:
-    """Of two sides that `in_common` gave."""
+def difference_of(metric: Metric, first: Jackknife, second: Jackknife) -> Difference:
+    """Both are of the same items, in the same clusters."""
     if first.value is None or second.value is None:
         return Difference(None, None, None, None, first.items)
     gap = metric.bounded(first.value) - metric.bounded(second.value)

@@ -8,7 +8,7 @@ from itertools import combinations
 from medgauge.benchmarks.kinds.base import Comparison
 from medgauge.metrics.labels import OF_DECISIONS, OF_SCORES, LabelScore, LabelTable
 from medgauge.metrics.stats.intervals import in_words
-from medgauge.metrics.stats.paired import Gap, between, holm, in_common
+from medgauge.metrics.stats.paired import Gap, difference_of, holm, in_common
 from medgauge.metrics.stats.ranking import roc_curve
 from medgauge.utils.types import Record, scored
 from medgauge.utils.types.shareable import Shareable
@@ -94,7 +94,7 @@ def compared(name: str, runs: Mapping[str, Sequence[Record]]) -> Comparison:
         for label in first.labels:
             for score in [*(OF_SCORES if ranked else ()), *OF_DECISIONS]:
                 sides = (side.jackknife(score, label) for side in (first, second))
-                gap = between(LabelScore(score, label), *sides).as_gap()
+                gap = difference_of(LabelScore(score, label), *sides).as_gap()
                 pair: LabelPair = {"a": a, "b": b, "score": score, **gap, "p_adjusted": None}
                 tests.setdefault(label, []).append(pair)
     tested = [(pair, p) for held in tests.values() for pair in held if (p := pair["p"]) is not None]
