@@ -38,7 +38,9 @@ NO_FINDING = ("none", "nofinding", "nofindings")
 MOSTLY = 0.9
 # These match a header's key: see `key_of`.
 USUAL_HEADERS = {
-    "image": re.compile(r"(?:image|img|film|series|dicom|volume|file)?(?:path|file|folder)|series"),
+    "image": re.compile(
+        r"(?:image|img|film|series|study|scan|dicom|volume|file)?(?:path|file|folder|dir)|series"
+    ),
     "group": re.compile(r"(?:patient|subject|pat|pt)(?:id|no|nr|number)?|mrn"),
     "id": re.compile(r"(?:study|exam|image|film|case)id|accession(?:no|number)?"),
     "answer": re.compile(r"class|labels?|diagnosis|findings?(?:labels)?"),

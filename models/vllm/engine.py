@@ -3,6 +3,7 @@
 import asyncio
 import multiprocessing
 import re
+from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
@@ -19,6 +20,7 @@ from medgauge.models.local.generation import end_ids, saved_settings
 from medgauge.models.local.plain_text import plain_text_mark
 from medgauge.models.local.processors import read_processor
 from medgauge.models.local.replies import too_long
+from medgauge.models.local.videos import with_video_sizes
 from medgauge.models.vllm.arguments import (
     check_arguments,
     engine_arguments,
@@ -27,7 +29,7 @@ from medgauge.models.vllm.arguments import (
 )
 from medgauge.models.vllm.asking import Asker
 from medgauge.utils.errors import CallFailed, RunStopped, SettingsError
-from medgauge.utils.types import Capability, Reply, Request
+from medgauge.utils.types import Reply, Request
 
 DEFAULT_ROWS = 256
 OVERLONG = re.compile(r"maximum model length|context length")
@@ -53,7 +55,7 @@ class VllmModel(Model):
 
     def __init__(self, spec: ModelSpec, family: Family) -> None:
         check_arguments(spec.options.engine_args)
-        self.family = family
+        self.family, self._max_pixels = family, spec.options.max_pixels
         self.checkpoint = checkpoint = find_checkpoint(spec.path or "")
         require_fit(family, checkpoint.model_type, checkpoint.path)
         if checkpoint.original_layout:
@@ -66,7 +68,7 @@ class VllmModel(Model):
                 f"{checkpoint.path} is an encoder-decoder model. Leave out --use_vllm."
             )
         self.takes_images = checkpoint.takes_images
-        seeing: list[Capability] = ["images"] if self.takes_images else []
+        seeing = family.media if self.takes_images else []
         self.capabilities = [*seeing, "logprobs", "loglikelihoods"]
         self.arguments = engine_arguments(self.checkpoint, family, spec.options)
         self.concurrency = spec.concurrency or 2 * self.arguments.get("max_num_seqs", DEFAULT_ROWS)
@@ -106,7 +108,7 @@ class VllmModel(Model):
 
         request, notes = self.codec.shaped(request)
         sizes = await asyncio.to_thread(self._sizes, request)
-        asker = Asker(engine, self.codec, self.family, self._stop_ids)
+        asker = Asker(engine, self.codec, self.family, self._stop_ids, self._max_pixels)
         try:
             reply = await (asker.score if request.continuations else asker.write)(request)
         except (EngineDeadError, EngineGenerateError) as error:
@@ -122,11 +124,12 @@ class VllmModel(Model):
             notes.append(f"vLLM chose {dtype}, and not {self.identity['dtype']}")
         return replace(reply, image_sizes=sizes, notes=[*notes, *reply.notes])
 
-    def _sizes(self, request: Request) -> list[tuple[int, int]]:
+    def _sizes(self, request: Request) -> Sequence[Sequence[int]]:
         """At which the model sees the images, where that is known."""
         images = getattr(self.codec.processor, "image_processor", None)
         measured = request.images if hasattr(images, "merge_size") else []
-        return [self._seen_size(image.size()) for image in measured]
+        sizes = [self._seen_size(image.size()) for image in measured]
+        return with_video_sizes(request, sizes, self.codec.processor, self._max_pixels)
 
     def _resized(self, size: tuple[int, int]) -> tuple[int, int]:
         """A Qwen-style model points in the resized image, whose size vLLM does not tell."""

@@ -16,10 +16,11 @@ OTHERS = {
     "engines": ("engines", "measure"),
     "likelihoods": ("likelihoods", "measure"),
     "labels": ("labels", "measure"),
+    "volumes": ("volumes", "measure"),
     "gpu": ("engines", "measure_gpu"),
     "vllm": ("engines", "measure_vllm"),
 }
-USUAL = (*OVERHEAD, "replicas", "engines", "likelihoods", "labels")
+USUAL = (*OVERHEAD, "replicas", "engines", "likelihoods", "labels", "volumes")
 WITH_PEERS = (*OVERHEAD, "likelihoods")
 
 

@@ -3,6 +3,7 @@
 import json
 import math
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -242,3 +243,12 @@ def test_a_folder_of_splits_or_of_one_class_is_refused(command, folder):
     assert "holds splits" in " ".join(
         command(eval_datasets=folder, model_name="TestModel").text.split()
     )
+
+
+def test_a_sheet_of_volumes(ask, tmp_path):
+    for n in range(2):
+        np.save(tmp_path / f"{n}.npy", np.arange(96, dtype="uint8").reshape(6, 4, 4) + n)
+    table = write(tmp_path / "ct.csv", "scan,bleed", [("0.npy", 0), ("1.npy", 1)])
+    run = ask(table, lambda request: "yes", labels="bleed", slices=3)
+    assert [row["prompt"].count("<image>") for row in run.rows("ct")] == [3, 3]
+    assert run.score("ct", "sensitivity") == 1
