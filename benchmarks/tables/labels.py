@@ -39,7 +39,8 @@ MOSTLY = 0.9
 # These match a header's key: see `key_of`.
 USUAL_HEADERS = {
     "image": re.compile(
-        r"(?:image|img|film|series|study|scan|dicom|volume|file)?(?:path|file|folder|dir)|series"
+        r"(?:image|img|film|series|study|scan|dicom|volume|file)?(?:path|file|folder|dir)"
+        r"|series"
     ),
     "group": re.compile(r"(?:patient|subject|pat|pt)(?:id|no|nr|number)?|mrn"),
     "id": re.compile(r"(?:study|exam|image|film|case)id|accession(?:no|number)?"),

@@ -178,7 +178,7 @@ def test_compare_tests_each_label(command, given, tmp_path, restricted):
     assert len(section["pairs"]) == 7
     assert section["pairs"][0]["difference"] == pytest.approx(7 / 9)
     shared = [*(tmp_path / "both").iterdir(), runs[0] / "report.html", runs[0] / "methods.md"]
-    assert any("Edema" in file.read_text() for file in shared) != restricted
+    assert any(b"Edema" in file.read_bytes() for file in shared) != restricted
     if not restricted:
         tests = section["breakdowns"]["label"]["Edema"]
         assert [test["p"] for test in tests] == [pair["p"] for pair in section["pairs"]]
