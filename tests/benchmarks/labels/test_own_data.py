@@ -177,7 +177,7 @@ def test_compare_tests_each_label(command, given, tmp_path, restricted):
     section = read(tmp_path / "both/comparison.json")["ward"]
     assert len(section["pairs"]) == 7
     assert section["pairs"][0]["difference"] == pytest.approx(7 / 9)
-    shared = [*(tmp_path / "both").iterdir(), runs[0] / "report.html", runs[0] / "methods.md"]
+    shared = [*(tmp_path / "both").rglob("*.*"), runs[0] / "report.html", runs[0] / "methods.md"]
     assert any(b"Edema" in file.read_bytes() for file in shared) != restricted
     if not restricted:
         tests = section["breakdowns"]["label"]["Edema"]
