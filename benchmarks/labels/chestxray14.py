@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from medgauge.benchmarks import Labels, Manual, Options, Row, Sample, image_in
 from medgauge.utils.errors import DataUnavailable
@@ -24,7 +24,7 @@ class ChestXray14(Labels):
     variants = {"radiologists": 1962}
     licence = "no restrictions stated; NIH asks to be cited"
     citation = "Wang et al. 2017, arXiv:1705.02315"
-    labels = (
+    labels: Sequence[str] = (
         *("Atelectasis", "Cardiomegaly", "Effusion", "Infiltration", "Mass", "Nodule", "Pneumonia"),
         *("Pneumothorax", "Consolidation", "Edema", "Emphysema", "Fibrosis", "Pleural_Thickening"),
         "Hernia",

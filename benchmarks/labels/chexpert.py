@@ -2,6 +2,7 @@ from medgauge.benchmarks import GitHub, Labels, Options, Row, Sample, image_in
 
 COMMIT = "a03eb3438ca55c28eb4379dd0dd09e3b38c0c414"
 CUSTOMARY = ("Atelectasis", "Cardiomegaly", "Consolidation", "Edema", "Pleural Effusion")
+GOLDS = {1.0: 1, 0.0: 0, -1.0: None}
 
 
 class CheXpert(Labels):
@@ -32,7 +33,7 @@ class CheXpert(Labels):
         study = row["Study"]
         return Sample(
             "Does this chest X-ray study show {label}?",
-            gold={label: {1: 1, 0: 0, -1: None}[float(row[label] or -1)] for label in self.labels},
+            gold={label: GOLDS[float(row[label] or -1)] for label in self.labels},
             images=[image_in(self.folder, f"{study}/view1_frontal.jpg")],
             id=study,
             group=study.split("/")[-2],

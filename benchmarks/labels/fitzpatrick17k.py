@@ -18,7 +18,7 @@ class Fitzpatrick17k(Labels):
     licence = "CC BY-NC-SA 3.0"
     citation = "Groh et al. 2021, arXiv:2104.09957"
     exclusive = True
-    labels = ("benign", "malignant", "non-neoplastic")
+    labels = ["benign", "malignant", "non-neoplastic"]
 
     def rows(self) -> Iterable[Row]:
         rows = list(self.read(self.data_files()))

@@ -35,6 +35,7 @@ FINDING = "Does this image show {label}?"
 CLASS = "Which of these does the image show?"
 UNCERTAIN = ("?", "u", "uncertain", "unsure", "unknown", "equivocal", "indeterminate")
 NO_FINDING = ("none", "nofinding", "nofindings")
+GOLDS: Mapping[float | None, int | None] = {1: 1, 0: 0, -1: None, None: None}
 MOSTLY = 0.9
 # These match a header's key: see `key_of`.
 USUAL_HEADERS = {
@@ -84,7 +85,8 @@ class OwnLabels(TableFile, Labels):
             rows, headers.get(key_of(mapped.get("image", "image")), "")
         )
         question = self.options.question
-        self._asks_of_the_image = not (question or mapped.get("question", "question" in headers))
+        own = mapped.get("question", headers.get("question"))
+        self._asks_of_the_image = not (question or own)
         if self._asks_of_the_image:
             question = CLASS if self.exclusive else FINDING
         if question and not self.exclusive:
@@ -100,7 +102,7 @@ class OwnLabels(TableFile, Labels):
                 columns = ", ".join(headers.values())
                 hint = did_you_mean(name, headers.values()) or f" Its columns are {columns:.300}."
                 raise DataError(f"{self.path.name} has no column {name!r} for --labels.{hint}")
-        return [name for key, name in (headers | asked | headers).items() if key in asked]
+        return [name for key, name in {**headers, **asked, **headers}.items() if key in asked]
 
     def _found_labels(
         self,
@@ -162,7 +164,7 @@ class OwnLabels(TableFile, Labels):
             gold = {k: None if unknown else int(loosely(k) in named) for k in self.labels}
             sample = self.sample_of(row, item, gold=gold)
         if self._named_by_image:  # Saved replies then outlast a change of --labels or of a gold.
-            sample.id = digest(self.cell(row, "image").strip())[:12]
+            sample.id = digest(plain_text(self.cell(row, "image")))[:12]
         return sample
 
     @cached_property
@@ -201,7 +203,7 @@ def _gold(cell: object, label: str) -> int | None:
     if text in UNCERTAIN:
         return None
     with suppress(ValueError, KeyError):
-        return {1: 1, 0: 0, -1: None, None: None}[number_of(WORDS.get(text, text))]
+        return GOLDS[number_of(WORDS.get(text, text))]
     raise DataError(f"{label} is {text[:40]!r}. Write 1, 0, or nothing or -1 if it is uncertain")
 
 

@@ -39,7 +39,8 @@ def sums(weights: Array, clusters: Numbers) -> Array:
     import numpy as np
 
     each = np.bincount(clusters, weights)
-    return each.sum() - np.append(0, each)
+    rests: Array = each.sum() - np.append(0, each)
+    return rests
 
 
 def quotients(above: Array, below: Array) -> Array:

@@ -187,6 +187,6 @@ def test_the_majority_of_breastmnist(score):
 
 @pytest.mark.real_model
 def test_a_small_model_scores_real_films(score):
-    asked = {"labels": "Effusion", "skip_missing": True, "limit": 1, "max_pixels": 512 * 512}
+    asked = {"labels": "Effusion", "skip_missing": True, "limit": 1}
     metrics = score("ChestX-ray14", model_path=SMOL_VLM, scoring="loglikelihood", **asked)
     assert (metrics["counts"]["ok"], next(iter(metrics["scores"]))) == (1, "macro_auroc")
