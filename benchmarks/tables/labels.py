@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -54,6 +54,14 @@ class LabelColumnOptions(ColumnOptions, LabelOptions):
     pass
 
 
+class _WantedLabels(Wanted):
+    def is_header(self, cells: Iterable[str]) -> bool:
+        """A row of data may name a label too, as in a column of diagnoses."""
+        cells = list(cells)
+        is_data = any(cell.strip() in ("0", "1") or is_picture(cell) for cell in cells)
+        return super().is_header(cells) and not is_data
+
+
 class OwnLabels(TableFile, Labels):
     """Findings or classes from a table of the user's own."""
 
@@ -67,7 +75,7 @@ class OwnLabels(TableFile, Labels):
 
     def wanted(self) -> Wanted:
         golds = list(map(key_of, self.options.labels)) or ["answer", "image"]
-        return Wanted(self.options.columns, CLASS, golds=golds)
+        return _WantedLabels(self.options.columns, CLASS, golds=golds)
 
     def wanted_in(self, rows: Sequence[Row]) -> Wanted:
         headers = {key_of(h): h for h in dict.fromkeys(header for row in rows for header in row)}

@@ -245,6 +245,11 @@ def test_a_folder_of_splits_or_of_one_class_is_refused(command, folder):
     )
 
 
+def test_a_first_row_that_names_a_label_is_no_header(ask, sheet):
+    write(sheet, "image,mass,diagnosis", [("films/0.png", 1, "mass"), ("films/1.png", 0, "none")])
+    assert ask(sheet, lambda _: "yes", labels="mass").metrics("ward")["rows"] == 2
+
+
 def test_a_sheet_of_volumes(ask, tmp_path):
     for n in range(2):
         np.save(tmp_path / f"{n}.npy", np.arange(96, dtype="uint8").reshape(6, 4, 4) + n)
