@@ -4,7 +4,7 @@
 # A blank setting keeps medgauge's default. `./eval.sh --help` explains each one.
 
 # Data: names from `./eval.sh list`, or your own files. DATASETS_PATH is hf, demo or a folder.
-# With no benchmark named here, by flag or by --config, four demo sets run.
+# With no benchmark named here, by flag, --config or --suite, four demo sets run.
 EVAL_DATASETS="${EVAL_DATASETS:-}"
 DATASETS_PATH="${DATASETS_PATH:-}"
 OUTPUT_PATH="${OUTPUT_PATH:-}"
@@ -75,7 +75,7 @@ fi
 
 settings=()
 if ((${#command[@]} == 0)); then
-  if [[ -z "$EVAL_DATASETS" && ! "$words" =~ \ --(eval[-_]datasets|config)[\ =] ]]; then
+  if [[ -z "$EVAL_DATASETS" && ! "$words" =~ \ --(eval[-_]datasets|config|suite)[\ =] ]]; then
     EVAL_DATASETS="MedQA_USMLE,VQA_RAD,MedSPOT,NeuroABench"
     DATASETS_PATH="${DATASETS_PATH:-demo}"
   fi
@@ -88,12 +88,18 @@ if ((${#command[@]} == 0)); then
   done
 fi
 
-extra=""
+# medgauge starts this script again with MEDGAUGE_NEEDS, when a run turns out to need more.
+needs="${MEDGAUGE_NEEDS:-}"
 if [[ "$USE_VLLM" == [Tt]rue || "$words" =~ \ --use[-_]vllm([\ =][Tt]rue\ |\ --|\ $) ]]; then
-  extra=vllm
+  [[ "$words" =~ \ --use[-_]vllm[\ =][Ff]alse\  || "$needs" == *vllm* ]] || needs+=",vllm"
 fi
-if [[ "$words" =~ \ --use[-_]vllm[\ =][Ff]alse\  ]]; then extra=""; fi
+extras="light$needs"
+if [[ "$needs" =~ local|vllm|open_clip|clinical ]]; then
+  extras="${needs//,local/}"
+  extras="${extras#,}"
+fi
 
-find_or_make_environment "$here" "$extra"
+find_or_make_environment "$here" "$extras"
+export MEDGAUGE_NEEDS="$needs" MEDGAUGE_EVAL_SH="$here/$(basename "${BASH_SOURCE[0]}")"
 exec "$python" "$here/eval.py" ${command[@]+"${command[@]}"} ${settings[@]+"${settings[@]}"} \
   ${given[@]+"${given[@]}"}

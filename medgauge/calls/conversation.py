@@ -2,20 +2,22 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from medgauge.calls.asking import Asking, Turns
 from medgauge.calls.caller import Caller, NotSaved
 from medgauge.calls.images import within_pixels
+from medgauge.calls.look_ups import look_up
 from medgauge.calls.volumes import unfolded, with_folded_sizes
 from medgauge.models.local.plain_text import as_plain_text
 from medgauge.utils.errors import CallFailed, ImageError, RunStopped, SettingsError
 from medgauge.utils.io.hashing import digest
 from medgauge.utils.names import did_you_mean
 from medgauge.utils.types import Check, Message, Reply, Request, Role, Sampling, Tool, system
-from medgauge.utils.types.records import JUDGE, MODEL, Call
+from medgauge.utils.types.records import MODEL, Call, is_juror
 
 
 def item_seed(seed: int, sample_id: str, repeat: int) -> int:
@@ -84,10 +86,15 @@ class Conversation:
         fresh: bool,
         formerly: Sequence[Message] = (),
     ) -> Reply:
-        caller = self.callers[role]
         self.exchanges.append(exchange := Exchange(role, request))
-        try:
+        with self.noting_failures(role):
             exchange.reply = await self._reply(role, request, check, fresh, tuple(formerly))
+        return exchange.reply
+
+    @contextmanager
+    def noting_failures(self, role: str) -> Iterator[None]:
+        try:
+            yield
         except NotSaved as error:
             self.missed.add(role)
             self.untried |= error.untried
@@ -95,8 +102,7 @@ class Conversation:
         except ImageError as error:
             raise CallFailed(str(error)) from error
         except RunStopped as error:
-            raise caller.limiter.stop.by(error) from error
-        return exchange.reply
+            raise self.callers[role].limiter.stop.by(error) from error
 
     async def _reply(
         self, role: str, whole: Request, check: Check | None, fresh: bool, formerly: Turns
@@ -107,7 +113,7 @@ class Conversation:
         if caller.max_pixels and whole.images:
             request = await asyncio.to_thread(within_pixels, whole, caller.max_pixels)
         # Repeats that give the same answer share one verdict.
-        repeat = 0 if role == JUDGE else self.repeat
+        repeat = 0 if is_juror(role) else self.repeat
         asking = Asking(
             caller, request, repeat, partial(_seed, [repeat]), check, self.former_ids, formerly
         )
@@ -115,7 +121,8 @@ class Conversation:
         earlier, self._asked[key] = self._asked[key], self._asked[key] + 1
         if earlier and fresh:
             asking = replace(asking, seed_of=partial(_seed, [repeat, earlier]))
-        reply = await asking.finished_reply(unanswered=self.unanswered)
+        # A patient who said more because the model was cut off would make it another dialogue.
+        reply = await asking.finished_reply(unanswered=self.unanswered and role == MODEL)
         if reply.finish == "length" and role == MODEL and not self.unanswered:
             limit = request.sampling.max_new_tokens
             self.could_write_on |= bool(asking.next_limit(reply, limit, unanswered=True))
@@ -136,7 +143,7 @@ class Conversation:
                 continue
             turns = [(message.role, message.written) for message in each.request.messages]
             known = so_far.get(each.role, [])
-            start = len(known) if turns[: len(known)] == known else 0
+            start = len(known) if _goes_on(turns, known) else 0
             response = each.reply.message.written if each.reply else None
             so_far[each.role] = [*turns, ("assistant", response or "")]
             calls.append(
@@ -148,6 +155,14 @@ class Conversation:
                 }
             )
         return calls
+
+
+def _goes_on(turns: Sequence[tuple[Role, str]], known: Sequence[tuple[Role, str]]) -> bool:
+    """`known` ends with a reply, which may be sent back without its thinking."""
+    last = len(known) - 1
+    if not 0 <= last < len(turns) or turns[:last] != known[:last]:
+        return False
+    return turns[last][0] == "assistant" and turns[last][1] in known[last][1]
 
 
 @dataclass(frozen=True)
@@ -186,6 +201,11 @@ class RoleChat:
         request = self._request(messages, continuations=continuations)
         reply = await self.conversation.send(self.name, request, None, fresh=False)
         return reply.loglikelihoods
+
+    async def look_up(self, name: str, fetch: Callable[[], Awaitable[str]]) -> str:
+        item = self.conversation
+        with item.noting_failures(self.name):
+            return await look_up(item.callers[self.name], item.sample_id, name, fetch)
 
     def _request(
         self,

@@ -3,7 +3,7 @@
 import gc
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast
@@ -11,11 +11,13 @@ from typing import cast
 from medgauge.cli import compare, evaluate, terminal
 from medgauge.cli.commands import BAD_INPUT, INCOMPLETE, RESUME
 from medgauge.config.settings import Settings
-from medgauge.config.study import Values, name_of, read_study
+from medgauge.config.study import Values, models_of, name_of, read_study
 from medgauge.models.base import ModelFunction
+from medgauge.results.identity import distinct_names
 from medgauge.results.layout import METRICS
 from medgauge.running.evaluation import Finished
-from medgauge.utils.errors import MedgaugeError, RunStopped
+from medgauge.utils.errors import MedgaugeError, MissingPackage, RunStopped, SettingsError
+from medgauge.utils.extras import can_be_added
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +46,21 @@ def main(models: Sequence[Values]) -> int:
     return min(filter(None, codes), default=0)
 
 
+def results_by_name(given: Mapping[str, object], models: object) -> dict[str, dict[str, object]]:
+    """For a caller's program."""
+    if isinstance(models, Mapping):
+        models = [{"model_path": name, "model": function} for name, function in models.items()]
+    if not (each := models_of({**given, "models": models})):
+        raise SettingsError(
+            "A study needs `models`, or several in `model_path`. Else use evaluate."
+        )
+    study = run_study(each)
+    if study.errors:
+        raise study.errors[0][1]
+    names = distinct_names([finished.output for finished in study.runs])
+    return dict(zip(names, map(evaluate.results_of, study.runs), strict=True))
+
+
 def run_study(models: Sequence[Values]) -> Study:
     study, everyone = Study(), read_study(models)
     for number, (values, settings) in enumerate(zip(models, everyone, strict=True), 1):
@@ -51,6 +68,8 @@ def run_study(models: Sequence[Values]) -> Study:
         try:
             finished = evaluate.run_and_show(settings, cast(ModelFunction, values.get("model")))
         except Exception as error:  # One model's failure does not cost the user the others.
+            if isinstance(error, MissingPackage) and can_be_added(error.extra):
+                raise
             log.error(
                 "%s did not run: %s", name, error, exc_info=not isinstance(error, MedgaugeError)
             )
@@ -68,6 +87,11 @@ def run_study(models: Sequence[Values]) -> Study:
 
 
 def _compare(runs: Sequence[Finished], everyone: Sequence[Settings]) -> None:
+    if len({run.output for run in runs}) < len(runs):
+        raise SettingsError(
+            "Two of the models were given one folder, where the first one's results are now under "
+            "earlier/. Give each entry of `models` an output_path of its own."
+        )
     names = dict.fromkeys(name for finished in runs for name in finished.metrics)
     held = [[run.output / name for name in names if _has_a_score(run, name)] for run in runs]
     if sum(map(bool, held)) < 2:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
-from medgauge.config.settings import ModelSettings, Settings
+from medgauge.config.settings import Generation, ModelSettings, Settings
 from medgauge.models.api.engine import OpenAIModel
 from medgauge.models.base import EngineOptions, Model, ModelFunction, ModelSpec
 from medgauge.models.catalogue import check_options, engine_of, family_of, open_model
@@ -20,9 +20,9 @@ from medgauge.models.families import Family
 from medgauge.planning import default_judge
 from medgauge.planning.responses import Responses
 from medgauge.utils.errors import SettingsError
-from medgauge.utils.extras import require_extra
+from medgauge.utils.extras import require_extra, require_local
 from medgauge.utils.types import JsonValue
-from medgauge.utils.types.records import JUDGE
+from medgauge.utils.types.records import JUDGE, jurors
 
 log = logging.getLogger(__name__)
 
@@ -75,9 +75,11 @@ def given_replies(settings: Settings, table: Responses, name: str) -> tuple[Part
     """In place of the tested model. `name` serves where the user has given none."""
     if settings.base_url and not _judge_shares_endpoint(settings):
         raise SettingsError("No model is asked, so nothing would use --base_url. Leave it out.")
-    name = settings.model_path or settings.model_name or name
-    family = Family(Path(name).name, [given.ENGINE], tested="")
-    return Participant(given.GivenReplies(name, table.replies, table.digest), settings), family
+    named = settings.model_path or settings.model_name
+    family = Family(Path(named).name if named else Path(name).stem, [given.ENGINE], tested="")
+    model = given.GivenReplies(named or name, table.replies, table.digest)
+    model.plain_text = settings.chat_template is False
+    return Participant(model, settings), family
 
 
 def role_model(role: str, settings: ModelSettings) -> Participant:
@@ -127,6 +129,7 @@ def _placed(
     if os.name != "posix":
         raise SettingsError(f"{flag} needs Linux or macOS. Use --num_chunks.")
     require_extra("distributed", "cluster", flag)
+    require_local(flag)
     from medgauge.models.replicas.engine import Placement, Replicas
 
     where = Placement(settings.data_parallel_size, settings.scheduler, log.info)
@@ -140,6 +143,28 @@ def _meant_for_the_judge(settings: Settings, family: Family) -> Iterator[str]:
     local_judge = settings.use_llm_judge and settings.judge_model_type == "local"
     if settings.use_vllm and local_judge and "vllm" not in family.engines:
         yield from VLLM_OPTIONS
+
+
+def jury(settings: Settings, tested: Family | None) -> dict[str, Participant]:
+    """The judge and any further jurors, by role."""
+    seated = {JUDGE: judge_model(settings, tested)}
+    for role in (role for role in jurors(settings.roles) if role != JUDGE):
+        own, first = settings.roles[role], settings.roles[JUDGE]
+        if not own.api_key and (own.model_name, own.base_url) == (first.model_name, first.base_url):
+            own = own.model_copy(update={"api_key": first.api_key})
+        juror = role_model(role, own)
+        if twin := next((r for r, other in seated.items() if _is_twin(juror, other)), None):
+            raise SettingsError(
+                f"--roles: the jurors {twin} and {role} are one model with the same settings, so "
+                "their agreement would mean nothing. Leave one out, or name another model."
+            )
+        seated[role] = juror
+    return seated
+
+
+def _is_twin(a: Participant, b: Participant) -> bool:
+    asked = (getattr(a.settings, n) == getattr(b.settings, n) for n in Generation.model_fields)
+    return a.model.identity == b.model.identity and all(asked)
 
 
 def judge_model(settings: Settings, tested: Family | None) -> Participant:
@@ -177,6 +202,8 @@ def _judge(
         max_new_tokens=settings.judge_max_new_tokens,
         max_retries=settings.max_retries,
         max_pixels=settings.judge_max_pixels,
+        input_price=settings.judge_input_price,
+        output_price=settings.judge_output_price,
     )
     own_limit = "judge_max_new_tokens" in settings.model_fields_set
     return _participant(open_model(spec, family_of(spec)), own, own_limit=own_limit)

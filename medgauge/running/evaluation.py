@@ -4,16 +4,17 @@ import asyncio
 import logging
 import tempfile
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from medgauge.analysis.stress import stress_effect, stress_notes
 from medgauge.calls.caller import Caller
 from medgauge.config.settings import Settings
 from medgauge.metrics.scores import Estimate
-from medgauge.models.base import ModelFunction
+from medgauge.models.base import Model, ModelFunction
 from medgauge.planning.loading import Dataset
 from medgauge.planning.plan import Plan, make_plan
 from medgauge.planning.selection import keep, seeded_order, shard
@@ -26,6 +27,7 @@ from medgauge.results.rows import Rows
 from medgauge.results.types import Metrics, Result
 from medgauge.results.writing import keep_restricted, save
 from medgauge.running import loop
+from medgauge.running.batch_rounds import Rounds, warn_of_open_jobs
 from medgauge.running.callers import make_callers, open_store, replaying
 from medgauge.running.dry_run import Forecast, forecast
 from medgauge.running.former_judge import with_former_judge
@@ -37,7 +39,7 @@ from medgauge.utils.blocking import run_to_end
 from medgauge.utils.errors import MedgaugeError, RunStopped, Unsupported
 from medgauge.utils.io.hub import turn_off_telemetry
 from medgauge.utils.types import UNSCORED, Record, scored
-from medgauge.utils.types.records import JUDGE, MODEL
+from medgauge.utils.types.records import MODEL
 from medgauge.utils.types.samples import Sample
 from medgauge.utils.types.shareable import Shareable
 
@@ -106,7 +108,11 @@ class Evaluation:
     def __init__(self, plan: Plan, progress: Progress) -> None:
         self.plan, self.progress = plan, progress
         self.store = open_store(plan)
-        self.callers = make_callers(plan.participants, self.store)
+        callers = make_callers(plan.participants, self.store, plan.settings.max_cost)
+        self.rounds = Rounds(plan, callers, progress)
+        self.callers = self.rounds.callers
+        self.in_stages = bool(plan.two_passes or plan.settings.margin)
+        """Whether a benchmark's calls are known only as it goes, or its models take turns."""
         self.limiters = {caller.limiter for caller in self.callers.values()}
         self.stop = self.callers[MODEL].limiter.stop
         self.finished = Finished(
@@ -117,16 +123,20 @@ class Evaluation:
 
     async def run(self) -> Finished:
         datasets = self.plan.datasets
+        warn_of_open_jobs(self.plan)
         if self.plan.settings.dry_run:
             for dataset in datasets:
                 found = await forecast(self.plan, dataset, self.callers)
                 self.finished.forecasts[dataset.name] = found
             return self.finished
         try:
-            if self.plan.two_passes:
-                datasets = await self._first_pass()
-            for dataset in datasets:
-                await self._guarded(self._evaluate, dataset)
+            async with self.rounds.opened():
+                if self.plan.two_passes:
+                    datasets = await self._first_pass()
+                if not self.in_stages:
+                    await self.rounds.run(datasets, self.callers)
+                for dataset in datasets:
+                    await self._guarded(self._evaluate, dataset)
         finally:
             self.finished.rerun_may_help |= self.stop.rerun_may_help
             self.store.close()
@@ -138,20 +148,28 @@ class Evaluation:
         return self.finished
 
     async def _first_pass(self) -> list[Dataset]:
-        """Get every reply of the model, then free its memory for whatever scores them."""
-        callers = dict(self.callers)
-        if JUDGE in callers and callers[JUDGE].limiter.model.holds_weights:
-            callers[JUDGE] = callers[JUDGE].replaying()
+        """Get every reply of the speakers, then free their memory for whatever scores them.
 
-        async def answer(dataset: Dataset) -> None:
-            await self._own_share(dataset, callers, scoring=False)
-
-        answered = [d for d in self.plan.datasets if await self._guarded(answer, d)]
-        await self.plan.model.close()
-        self.callers[MODEL] = self.callers[MODEL].replaying()
+        Each local juror but the last then has a pass too, so that no two are loaded together.
+        """
+        answered, later = list(self.plan.datasets), self.plan.local_judges
+        turns = [{*self.plan.speakers.values()}, *({model} for model in later[:-1])]
+        for turn, models in enumerate(turns):
+            answer = partial(self._own_share, callers=self._without(later[turn:]), scoring=False)
+            answered = [dataset for dataset in answered if await self._guarded(answer, dataset)]
+            for model in models:
+                await model.close()
+            self.callers = self._without(models)
         return answered
 
-    async def _guarded(self, step: Callable[[Dataset], Awaitable[None]], dataset: Dataset) -> bool:
+    def _without(self, models: Collection[Model]) -> dict[str, Caller]:
+        """The callers, of which those of these models only replay."""
+        resting = {role: c for role, c in self.callers.items() if c.limiter.model in models}
+        return self.callers | replaying(resting)
+
+    async def _guarded(
+        self, step: Callable[[Dataset], Awaitable[object]], dataset: Dataset
+    ) -> bool:
         """One benchmark's failure does not cost the user the others."""
         try:
             await step(dataset)
@@ -235,6 +253,8 @@ class Evaluation:
         samples = shard(dataset.samples, settings.chunk_idx, settings.num_chunks)
         job = loop.Job.of(self.plan, dataset, samples)
         started = time.monotonic()
+        if self.in_stages:
+            await self.rounds.run([dataset], callers)
         with self.progress(dataset.name, len(job), self.limiters, scoring=scoring) as advance:
             rows = await loop.run(job, callers, lambda attempt: advance(attempt.record))
         self.seconds[dataset.name] += time.monotonic() - started

@@ -19,7 +19,11 @@ from medgauge.utils.io.downloads import Local
 from medgauge.utils.media import BytesImage
 
 # Their own tests prove the same, since they need further roles or have other best scores.
-TESTED_ELSEWHERE = {"3D-RAD", "CheXpert", "ChestX-ray14", "Fitzpatrick17k", "MedMNIST"}
+TESTED_ELSEWHERE = {
+    *("3D-RAD", "AgentClinic", "CRAFT-MD", "MedAgentBench", "MediQ"),
+    *("K-QA", "MedicationQA", "MedSafetyBench", "RareBench"),
+    *("CheXpert", "ChestX-ray14", "Fitzpatrick17k", "MedMNIST"),
+}
 LOADERS = [loader for loader in catalogue().loaders if loader.name not in TESTED_ELSEWHERE]
 CASES = [
     pytest.param(loader, variant, id=f"{loader.name}:{variant}".rstrip(":"))

@@ -1,7 +1,7 @@
 """What goes to a model, and what comes back."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -198,6 +198,8 @@ class Reply:
     logprobs: Sequence[TokenLogprob] = ()
     loglikelihoods: Sequence[float] = ()
     """One for each of the request's continuations."""
+    token_details: Mapping[str, int] = field(default_factory=dict)
+    """Parts of the two counts, such as `cached` and `reasoning`, as a row's `tokens` names them."""
     scores: Mapping[str, float] = field(default_factory=dict)
     """A classifier's score for each of the request's `choices`, or for each label."""
 
@@ -237,6 +239,14 @@ class Chat(Protocol):
         self, *messages: Message, continuations: Sequence[str]
     ) -> Sequence[float]:
         """Of each continuation after the messages. Empty if the model rejects the request."""
+        ...
+
+    async def look_up(self, name: str, fetch: Callable[[], Awaitable[str]]) -> str:
+        """What `fetch` gives, saved for this item like a reply, so that a rerun does not call it.
+
+        `name` must hold all that shapes the text, as a URL does. `fetch` raises TransientError to
+        be retried, CallFailed to fail the item, and RunStopped to stop the run.
+        """
         ...
 
     def role(self, name: str) -> "Chat":

@@ -20,6 +20,7 @@ UNPINNED = {
     *("OmniMedVQA", "SLAKE"),
     *("MedSG-Bench", "NOVA", "NOVA-Captions", "NOVA-Diagnosis"),
     "SurgeryVideoQA",
+    *("MMLU-Pro", "HEAD-QA", "WorldMedQA-V", "GMAI-MMBench", "PathMMU"),
 }
 
 
