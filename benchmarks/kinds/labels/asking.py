@@ -83,7 +83,7 @@ class Asking(ABC):
         """`said` is what the model would write for each choice."""
         options = self.options
         if options.writes:
-            stop = reply_ends(reasoning=options.reasoning) if options.plain_text else ()
+            stop = reply_ends("en", reasoning=options.reasoning) if options.plain_text else ()
             return await model.ask(turn, choices=choices, stop=stop)
         if not (values := await model.loglikelihoods(turn, continuations=said)):
             return Reply("", finish="rejected")
@@ -159,7 +159,7 @@ class AllFindings(_Findings):
     async def solve(self, sample: Sample, model: Chat) -> Replies:
         question = self._question(sample, "the findings below", "Are the findings below present?")
         text = self.prompt("findings", question=question, labels=self._listing)
-        stop = reply_ends(reasoning=True) if self.options.plain_text else ()
+        stop = reply_ends("en", reasoning=True) if self.options.plain_text else ()
         return [await model.ask(self.turn(text, sample.images), stop=stop)]
 
     def score(self, sample: Sample, replies: Replies) -> Outcome:

@@ -175,27 +175,26 @@ def test_nova_captions(run, nova):
     assert scores["meteor"] > 0.99
 
 
-def test_nova_diagnosis_ranks_and_hides_what_gives_it_away(run, nova, tmp_path):
-    metrics = run("NOVA-Diagnosis", lambda _: "1. Abscess\n2. **Pontine glioma**")
+def test_nova_diagnosis_hides_what_gives_it_away(run, nova, serve, tmp_path):
+    judge = serve(reply="The second.\nVERDICT: 2").as_judge
+    metrics = run("NOVA-Diagnosis", lambda _: "1. Abscess\n2. DIPG", **judge)
     assert (values(metrics), metrics["rows"]) == ({"top_1": 0, "top_5": 1}, 1)
-    assert any("--use_llm_judge" in warning for warning in metrics["warnings"])
     prompt = read(tmp_path / "o/NOVA-Diagnosis/results.json")[0]["prompt"]
     assert f"Ataxia\nBrain MRI: {CAPTION}" in prompt
     assert "Spoiler" not in prompt
-    sixth = "\n".join(["Abscess"] * 5 + ["Pontine glioma"])
-    assert values(run("NOVA-Diagnosis", {FILES[0]: sixth}))["top_5"] == 0
 
 
-def test_nova_diagnosis_asks_the_judge_until_one_is_right(run, nova, serve):
-    judge = serve(reply="The same.\nVERDICT: CORRECT")
-    metrics = run("NOVA-Diagnosis", lambda _: "1. DIPG\n2. Abscess", **judge.as_judge)
-    assert (values(metrics)["top_1"], len(judge.requests())) == (1, 1)
+@pytest.mark.parametrize(("reply", "rank", "score"), [("gold", 1, 1), ("gold", 6, 0), ("", 1, 0)])
+def test_nova_diagnosis_on_the_real_rows(run, real_data, serve, reply, rank, score):
+    samples = samples_of("NOVA-Diagnosis", real_data)
+    replies = {sample.id: reply and sample.answer for sample in samples}
+    metrics = run("NOVA-Diagnosis", replies, real_data, **serve(reply=f"VERDICT: {rank}").as_judge)
+    assert (values(metrics), metrics["rows"]) == ({"top_1": score, "top_5": score}, 6)
 
 
 def test_novas_real_rows(run, real_data):
     samples = samples_of("NOVA", real_data)
     counts = len(samples), sum(len(s.gold) for s in samples), len({s.group for s in samples})
     assert counts == (8, 9, 6)
-    assert len(samples_of("NOVA-Diagnosis", real_data)) == 6
     metrics = run("NOVA", {"case0002_001.png": "[0, 0, 480, 480]"}, real_data, skip_missing=True)
     assert round(values(metrics)["mean_iou"], 4) == 0.2844

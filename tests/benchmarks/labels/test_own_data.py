@@ -257,3 +257,11 @@ def test_a_sheet_of_volumes(ask, tmp_path):
     run = ask(table, lambda request: "yes", labels="bleed", slices=3)
     assert [row["prompt"].count("<image>") for row in run.rows("ct")] == [3, 3]
     assert run.score("ct", "sensitivity") == 1
+
+
+@pytest.mark.parametrize("at_once", [False, True])
+def test_a_base_model_is_asked_in_plain_text(ask, sheet, at_once):
+    run = ask(
+        sheet, model_name="TestModel", labels="Hernia", chat_template=False, labels_at_once=at_once
+    )
+    assert run.rows("ward")[0]["prompt"].endswith("\nAnswer:")

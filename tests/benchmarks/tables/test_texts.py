@@ -62,6 +62,14 @@ def test_a_chat_keeps_its_earlier_turns_and_its_last_reply_is_the_reference(tmp_
     assert (row["answer"], row["response"]) == ("Knee pain.", "2 knee")
 
 
+def test_a_base_model_gets_a_cue_and_stops_at_its_next_question(tmp_path):
+    table = write_csv(tmp_path / "notes.csv", HEADER, ["a", "Sum up.", NOTE])
+    asked = []
+    run(table, lambda request: asked.append(request) or "Pain.", kind="text", chat_template=False)
+    assert asked[0].text.endswith("Question: Sum up.\nAnswer:")
+    assert ("\nQuestion:" in asked[0].stop, "\n" in asked[0].stop) == (True, False)
+
+
 def test_a_reference_without_a_word_is_refused(tmp_path):
     table = write_csv(tmp_path / "notes.csv", HEADER, ["a", "Sum up.", "-"])
     with pytest.raises(MedgaugeError, match="row 2: the reference text '-' has no word"):
