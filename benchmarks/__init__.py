@@ -10,6 +10,8 @@ from medgauge.benchmarks.kinds.judged.entailment import Entailment, statements
 from medgauge.benchmarks.kinds.judged.harm import HarmfulRequest
 from medgauge.benchmarks.kinds.judged.ranking import Differential
 from medgauge.benchmarks.kinds.judged.ratings import RatedAnswer
+from medgauge.benchmarks.kinds.labels.kind import Labels
+from medgauge.benchmarks.kinds.labels.options import LabelOptions
 from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.own_file import OwnFile
 from medgauge.benchmarks.kinds.questions.kind import MultipleChoice, ShortAnswer
@@ -24,13 +26,14 @@ from medgauge.benchmarks.kinds.written.reference_text import ReferenceText
 from medgauge.benchmarks.milu.slides import Slides
 from medgauge.benchmarks.radiology.report import RadiologyReport
 from medgauge.benchmarks.tables.box_table import BoxTable
+from medgauge.benchmarks.tables.labels import OwnLabels
 from medgauge.benchmarks.tables.number_table import NumberTable
 from medgauge.benchmarks.tables.rubric_table import RubricTable
 from medgauge.benchmarks.tables.table import OwnTable
 from medgauge.benchmarks.tables.text_table import ReportTable, TextTable
 from medgauge.metrics.scores import FromTotals, Mean, Metric, Ratio
 from medgauge.utils.errors import DataError
-from medgauge.utils.io.downloads import GitHub, Hub, Local, Manual
+from medgauge.utils.io.downloads import GitHub, Hub, Local, Manual, Zenodo
 from medgauge.utils.media import image_in
 from medgauge.utils.types import (
     Chat,
@@ -75,6 +78,8 @@ __all__ = [
     "Grounding",
     "HarmfulRequest",
     "Hub",
+    "LabelOptions",
+    "Labels",
     "Local",
     "Manual",
     "Mark",
@@ -87,6 +92,7 @@ __all__ = [
     "Options",
     "Outcome",
     "OwnFile",
+    "OwnLabels",
     "OwnTable",
     "PairedChoice",
     "Picture",
@@ -119,6 +125,7 @@ __all__ = [
     "Video",
     "View",
     "Volume",
+    "Zenodo",
     "any_of",
     "conversation",
     "dialogue",

@@ -16,7 +16,7 @@ from medgauge.planning.folders import Folders, folders_named, short_name
 from medgauge.planning.loading import Dataset
 from medgauge.planning.participants import Participant
 from medgauge.planning.privacy import check_privacy, restrict
-from medgauge.planning.responses import read_responses, require_one_turn
+from medgauge.planning.responses import Responses, read_responses, require_one_turn
 from medgauge.planning.roles import check_memory, sharing_weights, with_judge_named
 from medgauge.planning.sampling import sampling_of
 from medgauge.planning.spending import check_spending
@@ -95,12 +95,12 @@ def make_plan(settings: Settings, function: ModelFunction | None, scratch: Path)
     if first_try:
         settings = _first_try(settings)
     participants.choose_gpus(settings)
-    answered = None
+    given = None
     if settings.responses:
         if function:
             raise SettingsError("Give either a model function or responses, not both.")
-        answered = read_responses(settings.responses)
-        tested, family = participants.given_replies(settings, answered, str(settings.responses))
+        given = read_responses(settings.responses)
+        tested, family = participants.given_replies(settings, given, str(settings.responses))
     else:
         tested, family = participants.tested_model(settings, function)
     if "constant" in family.engines:
@@ -110,16 +110,21 @@ def make_plan(settings: Settings, function: ModelFunction | None, scratch: Path)
         raise SettingsError("Shards share a function's replies only if model_path names it.")
 
     benchmarks = make_benchmarks(
-        choices, settings, family, known, plain_text=tested.model.plain_text
+        choices,
+        settings,
+        family,
+        known,
+        plain_text=tested.model.plain_text,
+        one_request=bool(given),
     )
     demo_instead = first_try and settings.datasets_path is None
     datasets, unavailable = load_all(
-        benchmarks, settings, scratch, demo_instead=demo_instead, answered=answered
+        benchmarks, settings, scratch, demo_instead=demo_instead, given=given
     )
     for steps in unavailable:
         log.warning("Left out, since its data cannot be had. The others will run.\n%s", steps)
     check_stresses(stresses, datasets, all_loaded=not unavailable)
-    if answered is None:
+    if given is None:
         show_volumes(datasets, settings, family, tested.model)
 
     everyone = {MODEL: tested, **_other_roles(settings, datasets, family)}
@@ -149,9 +154,14 @@ def plan_export(settings: Settings, scratch: Path) -> Plan:
     if settings.stress or settings.responses or settings.test_times > 1:
         raise SettingsError("export takes none of --stress, --responses and --test_times.")
     known = catalogue()
-    tested, family = participants.given_replies(settings, {}, "export")
+    tested, family = participants.given_replies(settings, Responses(), "export")
     benchmarks = make_benchmarks(
-        choices_of(settings, known), settings, family, known, plain_text=tested.model.plain_text
+        choices_of(settings, known),
+        settings,
+        family,
+        known,
+        plain_text=tested.model.plain_text,
+        one_request=True,
     )
     for benchmark in benchmarks:
         if needs := " and ".join(_beyond_images(benchmark.model_needs)):

@@ -24,6 +24,7 @@ TESTED_ELSEWHERE = {
     *("AgentClinic", "CRAFT-MD", "MedAgentBench", "MediQ"),
     *("K-QA", "MedicationQA", "MedSafetyBench", "RareBench"),
     "NOVA-Diagnosis",
+    *("CheXpert", "ChestX-ray14", "Fitzpatrick17k", "MedMNIST"),
 }
 LOADERS = [loader for loader in catalogue().loaders if loader.name not in TESTED_ELSEWHERE]
 CASES = [

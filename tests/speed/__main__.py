@@ -15,11 +15,12 @@ OTHERS = {
     "replicas": ("replicas", "measure"),
     "engines": ("engines", "measure"),
     "likelihoods": ("likelihoods", "measure"),
+    "labels": ("labels", "measure"),
     "volumes": ("volumes", "measure"),
     "gpu": ("engines", "measure_gpu"),
     "vllm": ("engines", "measure_vllm"),
 }
-USUAL = (*OVERHEAD, "replicas", "engines", "likelihoods", "volumes")
+USUAL = (*OVERHEAD, "replicas", "engines", "likelihoods", "labels", "volumes")
 WITH_PEERS = (*OVERHEAD, "likelihoods")
 
 
