@@ -1,0 +1,1 @@
+"""What sets up and maintains a checkout. It is not installed."""
