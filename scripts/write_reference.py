@@ -10,7 +10,7 @@ import inspect
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from medgauge import benchmarks
@@ -294,7 +294,7 @@ def metrics_page() -> Iterator[str]:
     yield table([*headers, "Benchmarks"], ([*row, ", ".join(rows[row])] for row in commonest_first))
 
     yield "## Scores that a way of asking adds"
-    ways = {
+    ways: dict[str, Mapping[str, Metric]] = {
         "`--scoring loglikelihood_text`": {"accuracy_norm": ACCURACY_NORM},
         "`--test_times`": MAJORITY | ALL_CORRECT,
         "`--confidence`, or log-likelihood scoring": CALIBRATION,
