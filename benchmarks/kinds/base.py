@@ -13,6 +13,7 @@ from medgauge.benchmarks.kinds.prompts import fill, place_images
 from medgauge.benchmarks.kinds.transcripts import usual_view
 from medgauge.metrics.answers import normalise
 from medgauge.metrics.scores import Metric
+from medgauge.metrics.stats.gaps import SubgroupGap, gaps_of
 from medgauge.metrics.stats.summary import Summary, summarise
 from medgauge.metrics.stats.votes import ALL_CORRECT, has_repeated_verdicts
 from medgauge.utils.errors import DataUnavailable
@@ -284,6 +285,10 @@ class Benchmark(ABC):
     def further_metrics(self, records: Sequence[Record]) -> Mapping[str, Metric]:
         """Scores that follow from how the items were asked."""
         return ALL_CORRECT if has_repeated_verdicts(records) else {}
+
+    def subgroup_gaps(self, summary: Summary, records: Sequence[Record]) -> dict[str, SubgroupGap]:
+        """How far the best and the worst part of each breakdown lie apart."""
+        return gaps_of(summary, records)
 
     def exports(self, records: Sequence[Record]) -> Mapping[str, object]:
         """Further JSON files for the result folder, by relative path."""

@@ -62,17 +62,19 @@ class ClassFolders(OwnFile, Labels):
         if others := sorted(set(files) - set(images)):
             said = f"{len(others):,} file(s) are no images in a class's folder, and are left out"
             log.warning(Shareable(said, f", such as {others[0]}."))
+        # One name for all, as in melanoma/images/, is no patient's.
+        has_patients = len({file.parts[1:-1][:1] for file in images}) > 1
         # Neither an item's id nor its place may tell its class.
         named = sorted((digest(file.as_posix())[:12], file) for file in images)
         for number, (name, file) in enumerate(named, 1):
-            yield Row({"id": name, "file": file}, self.path, number)
+            group = file.parts[1] if has_patients and len(file.parts) > 2 else ""
+            yield Row({"id": name, "file": file, "group": group}, self.path, number)
 
     def sample(self, row: Row) -> Sample:
-        label, *folders, _ = row["file"].parts
         return Sample(
             self.options.question or CLASS,
-            answer=label,
+            answer=row["file"].parts[0],
             images=[image_in(self.path, row["file"].as_posix())],
             id=row["id"],
-            group=next(iter(folders), ""),
+            group=row["group"],
         )

@@ -36,6 +36,7 @@ class BoxTable(TableFile, Boxes):
 
     options: BoxTableOptions
     kinds = ("boxes",)
+    usual_roles = ("image", "group")
 
     def wanted(self) -> Wanted:
         golds = list(dict.fromkeys(role for layout in LAYOUTS for role in layout))

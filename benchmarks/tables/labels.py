@@ -21,6 +21,13 @@ from medgauge.benchmarks.tables.cells import (
 from medgauge.benchmarks.tables.columns import NAMED, Wanted
 from medgauge.benchmarks.tables.pictures import is_picture
 from medgauge.benchmarks.tables.table_file import ColumnOptions, TableFile
+from medgauge.benchmarks.tables.usual_headers import (
+    are_distinct,
+    free_headers,
+    headers_of,
+    usual_columns,
+    usual_header,
+)
 from medgauge.benchmarks.tables.yes_no import WORDS
 from medgauge.utils.errors import DataError, SettingsError
 from medgauge.utils.io.hashing import digest
@@ -34,19 +41,10 @@ log = logging.getLogger(__name__)
 FINDING = "Does this image show {label}?"
 CLASS = "Which of these does the image show?"
 UNCERTAIN = ("?", "u", "uncertain", "unsure", "unknown", "equivocal", "indeterminate")
-NO_FINDING = ("none", "nofinding", "nofindings")
+NO_FINDING = ("none", "nofinding", "nofindings", "normal", "negative")
 GOLDS: Mapping[float | None, int | None] = {1: 1, 0: 0, -1: None, None: None}
 MOSTLY = 0.9
-# These match a header's key: see `key_of`.
-USUAL_HEADERS = {
-    "image": re.compile(
-        r"(?:image|img|film|series|study|scan|dicom|volume|file)?(?:path|file|folder|dir)"
-        r"|series"
-    ),
-    "group": re.compile(r"(?:patient|subject|pat|pt)(?:id|no|nr|number)?|mrn"),
-    "id": re.compile(r"(?:study|exam|image|film|case)id|accession(?:no|number)?"),
-    "answer": re.compile(r"class|labels?|diagnosis|findings?(?:labels)?"),
-}
+# This matches a header's key: see `key_of`.
 OF_THE_PATIENT = re.compile(r"sex|gender|(?:is)?(?:fe)?male|age|site|smok\w+")
 
 
@@ -78,29 +76,44 @@ class OwnLabels(TableFile, Labels):
         return _WantedLabels(self.options.columns, CLASS, golds=golds)
 
     def wanted_in(self, rows: Sequence[Row]) -> Wanted:
-        headers = {key_of(h): h for h in dict.fromkeys(header for row in rows for header in row)}
-        mapped = self.wanted().mapped
-        named = self._named_labels(headers, mapped)
-        free = {k: h for k, h in headers.items() if h not in named and k not in NAMED}
-        free = {k: h for k, h in free.items() if k and k not in map(key_of, mapped.values())}
-        for role in ("image", "group", "id"):
-            if role not in {*mapped, *headers} and (header := _usual(role, free, rows)):
-                mapped[role] = free.pop(key_of(header))
-                log.info("%s: the %s is read from %r.", self.path.name, role, header)
+        headers, mapped = headers_of(rows), self.wanted().mapped
+        taken = [*NAMED, *self.options.labels, *mapped.values()]
+        roles = [role for role in ("image", "group", "id") if role not in mapped]
+        mapped |= usual_columns(self.path.name, rows, roles, taken)
+        free = free_headers(headers, [*taken, *mapped.values()])
         self._has_a_column_each = True
-        self.labels = named or self._found_labels(rows, headers, free, mapped)
-        self._named_by_image = "id" not in {*mapped, *headers} and _are_distinct(
-            rows, headers.get(key_of(mapped.get("image", "image")), "")
-        )
+        if listing := self._listing_column(rows, headers, free, mapped):
+            self.labels = self._labels_in(rows, listing, mapped)
+        else:
+            named = self._named_labels(headers, mapped)
+            self.labels = named or self._found_labels(rows, headers, free, mapped)
+        image = headers.get(key_of(mapped.get("image", "image")), "")
+        self._named_by_image = "id" not in {*mapped, *headers} and are_distinct(rows, image)
         question = self.options.question
         own = mapped.get("question", headers.get("question"))
         self._asks_of_the_image = not (question or own)
         if self._asks_of_the_image:
             question = CLASS if self.exclusive else FINDING
+            _mention_repeats(self.path.name, rows, image)
         if question and not self.exclusive:
             question = re.sub(r"(?<!\{)\{label\}", "{{label}}", question)
         golds = list(map(key_of, self.labels)) if self._has_a_column_each else ["answer"]
         return Wanted(mapped, question, golds=golds)
+
+    def _listing_column(
+        self,
+        rows: Sequence[Row],
+        headers: Mapping[str, str],
+        free: Mapping[str, str],
+        mapped: Mapping[str, str],
+    ) -> str | None:
+        """Where --labels names no column, the one whose cells list the findings."""
+        asked = set(map(key_of, self.options.labels))
+        if not asked or asked & {*headers, *mapped}:
+            return None
+        header = headers.get(key_of(mapped.get("answer", "answer")))
+        header = header or usual_header("answer", free, rows)
+        return header if header and any(_lists([row.get(header) for row in rows])) else None
 
     def _named_labels(self, headers: Mapping[str, str], mapped: Mapping[str, str]) -> list[str]:
         """As the table spells and orders them, so that runs pair however the flag was typed."""
@@ -125,7 +138,7 @@ class OwnLabels(TableFile, Labels):
         if answer is None:
             free = {key: h for key, h in free.items() if not OF_THE_PATIENT.fullmatch(key)}
             found = [header for header in free.values() if _holds_findings(rows, header)]
-            answer = _usual("answer", free, rows)
+            answer = usual_header("answer", free, rows)
             if found and found != [answer]:
                 said = f"{len(found)} column(s) of 0 and 1 are taken as findings"
                 log.warning(Shareable(said, f": {', '.join(found)}. --labels chooses them."))
@@ -135,12 +148,14 @@ class OwnLabels(TableFile, Labels):
                 f"{self.path.name} has no column of 0 and 1, and none of classes. Name the first "
                 "kind with --labels, or the second with --columns answer=HEADER."
             )
-        mapped["answer"], self._has_a_column_each = answer, False
-        return self._labels_in([row.get(answer) for row in rows])
+        return self._labels_in(rows, answer, mapped)
 
-    def _labels_in(self, cells: Sequence[object]) -> list[str]:
+    def _labels_in(self, rows: Sequence[Row], header: str, mapped: dict[str, str]) -> list[str]:
         """Classes, or findings if any cell lists several. Each has its commonest spelling."""
-        listed = [_listed(cell) for cell in cells]
+        mapped["answer"], self._has_a_column_each = header, False
+        cells = [row.get(header) for row in rows]
+        listed = _lists(cells)
+        self._listed = {row.number: names for row, names in zip(rows, listed, strict=True)}
         self.exclusive = all(names is None for names in listed)
         texts = Counter(
             name
@@ -166,7 +181,7 @@ class OwnLabels(TableFile, Labels):
                 raise DataError("the class is blank")
             sample = self.sample_of(row, item, answer=self._spellings[loosely(text)])
         else:
-            names = _listed(cell)
+            names = self._listed[row.number]
             named = set(map(loosely, [plain_text(cell)] if names is None else names))
             unknown = names is None and is_blank(cell)
             gold = {k: None if unknown else int(loosely(k) in named) for k in self.labels}
@@ -189,27 +204,14 @@ class OwnLabels(TableFile, Labels):
             )
 
 
-def _usual(role: str, free: Mapping[str, str], rows: Sequence[Row]) -> str | None:
-    """The only column that plainly has the role."""
-    found = [header for key, header in free.items() if USUAL_HEADERS[role].fullmatch(key)]
-    if role == "image":
-        found = [header for header in free.values() if is_picture(rows[0].get(header))] or found
-    if role == "id":
-        found = [header for header in found if _are_distinct(rows, header)]
-    return found[0] if len(found) == 1 else None
-
-
-def _are_distinct(rows: Sequence[Row], header: str) -> bool:
-    texts = {cell.strip() for row in rows if type(cell := row.get(header)) is str}
-    return len(texts - {""}) == len(rows)
-
-
 def _gold(cell: object, label: str) -> int | None:
     if cell in ("0", "1"):
         return int(cell == "1")
     text = loosely(text_of(cell, label))
     if text in UNCERTAIN:
         return None
+    if text == "none":  # A reader's word for absent, and Python's for a blank.
+        raise DataError(f"{label} is 'none'. Write 0 if it is absent, or nothing if it is unknown")
     with suppress(ValueError, KeyError):
         return GOLDS[number_of(WORDS.get(text, text))]
     raise DataError(f"{label} is {text[:40]!r}. Write 1, 0, or nothing or -1 if it is uncertain")
@@ -221,13 +223,28 @@ def _holds_findings(rows: Sequence[Row], header: str) -> bool:
     texts = Counter(text for row in rows if (text := plain_text(row.get(header))))
     for text, count in texts.items():
         with suppress(DataError):
-            _gold(text, header)
+            _gold("" if loosely(text) == "none" else text, header)
             read += count
     return read > MOSTLY * texts.total()
 
 
-def _listed(cell: object) -> list[str] | None:
+def _mention_repeats(file: str, rows: Sequence[Row], header: str) -> None:
+    counts = Counter(cell.strip() for row in rows if type(cell := row.get(header)) is str)
+    if repeated := [image for image, count in counts.items() if image and count > 1]:
+        said = f"{len(repeated):,} image(s) have several rows, and count once for each"
+        log.warning(Shareable(said, f", such as {repeated[0]:.80} in {file}."))
+
+
+def _lists(cells: Sequence[object]) -> list[list[str] | None]:
+    """A comma may be part of a class's name, so it parts findings only if they also occur alone."""
+    alone = {loosely(plain_text(cell)) for cell in cells}
+    parts = ([loosely(part) for part in plain_text(cell).split(",")] for cell in cells)
+    commas = any(len(names) > 1 and alone.issuperset(names) for names in parts)
+    return [_listed(cell, "[|;,]" if commas else "[|;]") for cell in cells]
+
+
+def _listed(cell: object, separator: str) -> list[str] | None:
     if isinstance(value := unpacked(cell), list):
         return list(map(plain_text, value))
-    parts = re.split("[|;]", plain_text(cell))
+    parts = re.split(separator, plain_text(cell))
     return [part.strip() for part in parts] if len(parts) > 1 else None

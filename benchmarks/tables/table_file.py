@@ -18,6 +18,7 @@ from medgauge.benchmarks.tables.layouts import image_folder, share_images, unnes
 from medgauge.benchmarks.tables.pictures import spooled
 from medgauge.benchmarks.tables.survey import Survey
 from medgauge.benchmarks.tables.unused import check_series
+from medgauge.benchmarks.tables.usual_headers import usual_columns
 from medgauge.utils.errors import DataError
 from medgauge.utils.io.spool import Spool
 from medgauge.utils.tables import read_rows
@@ -51,6 +52,8 @@ class TableFile(OwnFile):
     options: ColumnOptions
     kinds: Sequence[str] = ()
     """The values of --kind that choose it."""
+    usual_roles: Sequence[str] = ()
+    """Those whose columns are also found under a hospital's usual headers."""
 
     def __init__(self, path: Path, options: Options) -> None:
         super().__init__(path, options)
@@ -73,7 +76,11 @@ class TableFile(OwnFile):
 
     def wanted_in(self, rows: Sequence[Row]) -> Wanted:
         """For a kind that can tell its columns only once it has seen the rows."""
-        return self.wanted()
+        wanted = self.wanted()
+        roles = [role for role in self.usual_roles if role not in wanted.mapped]
+        taken = [*wanted.named, *wanted.mapped.values()]
+        wanted.mapped |= usual_columns(self.path.name, rows, roles, taken)
+        return wanted
 
     def data_files(self) -> list[Path]:
         return [self.path]

@@ -52,6 +52,7 @@ class ReportTable(TableFile, RadiologyReport):
 
     options: ReportTableOptions
     kinds = ("report",)
+    usual_roles = ("image", "group")
 
     @classmethod
     def is_meant(cls, given: Mapping[str, object]) -> bool:

@@ -30,7 +30,7 @@ LIKE_AN_EXPLANATION = re.compile(
     r"^exp$|expl[ai]|rationale|reason|thinking|solution|answer|response|predict|解析|解説|해설"
 )
 """These would give the answer away, so no message offers them for the prompt."""
-LIKE_GROUP = re.compile(r"(?:patient|case)(?:id)?")
+LIKE_GROUP = re.compile(r"(?:patient|case)(?:id)?|mrn")
 LIKE_LABELS = re.compile(
     r"\(?[A-Ja-j]\)?\.?(?:[,;、/& ]+\(?[A-Ja-j]\)?)*|(?=[A-E]{2})A?B?C?D?E?"
     r"|\(?[A-J][.)] +[^a-z ].*|(?i:option|choice)[ _]?\w",
@@ -218,10 +218,11 @@ def mention_gaps(columns: Columns, rows: Sequence[Row]) -> None:
     file = columns.file
     if not columns.declined("image"):
         _mention_images(columns, rows)
-    if not columns.key("group") and "group" not in columns.mapped and columns.like(LIKE_GROUP):
+    if "group" not in columns.mapped and columns.like(LIKE_GROUP):
         header = columns.like(LIKE_GROUP)[0]
         advice = f" If rows share a {header!r}, add {columns.flag({'group': header})}"
-        log.warning(Shareable(f"{file}: intervals take every row as independent.", advice))
+        each = "each `group` as one patient" if columns.key("group") else "every row as independent"
+        log.warning(Shareable(f"{file}: intervals take {each}.", advice))
     for key in filter(None, [columns.key("group"), *columns.fields]):
         if 0 < (blank := sum(is_blank(columns.value(row, key)) for row in rows)) < len(rows):
             log.warning(BLANK_IN_SOME, file, columns.header(key), blank, len(rows))

@@ -1,11 +1,13 @@
 """--responses: a table of replies that were made elsewhere, held against the items."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from medgauge.benchmarks.tables.cells import is_blank, key_of, text_of
+from medgauge.benchmarks.tables.pictures import is_picture
 from medgauge.planning.loading import Dataset, keeping_warnings
 from medgauge.utils.errors import DataError, SettingsError, list_problems
 from medgauge.utils.io.hashing import digest, file_digest
@@ -25,6 +27,8 @@ class Responses:
     unread: dict[str, Row] = field(default_factory=dict)
     headers: Sequence[str] = ()
     """Of the rows in `unread`, without the id's."""
+    images: dict[str, str] = field(default_factory=dict)
+    """By id, where a further column names each row's image."""
 
     @property
     def ids(self) -> dict[str, object]:
@@ -32,7 +36,11 @@ class Responses:
 
     def take(self, dataset: Dataset) -> None:
         """Give each of its items that the table answers a reply under the item's own id."""
-        self._rename(dataset)
+        unknown = self.ids.keys() - {sample.id for sample in dataset.samples}
+        if unknown or self.images:
+            owners = _owners(dataset)
+            self._check_images(owners, unknown)
+            self._rename(owners, unknown)
         if not self.unread:
             return
         own = {s.id: self.unread.pop(s.id) for s in dataset.samples if s.id in self.unread}
@@ -45,14 +53,18 @@ class Responses:
             raise _other_columns(first.file, list(first))
         self.replies.update(replies if own else {})
 
-    def _rename(self, dataset: Dataset) -> None:
-        if not (unknown := self.ids.keys() - {sample.id for sample in dataset.samples}):
-            return
-        owners = defaultdict(set)
-        for sample in dataset.samples:
-            for name in unknown.intersection(dataset.benchmark.other_ids(sample)):
-                owners[name].add(sample.id)
-        for name, (item, *others) in owners.items():
+    def _check_images(self, owners: Mapping[str, set[str]], unknown: set[str]) -> None:
+        """Two tables that each count their rows have the same ids for other images."""
+        for item, image in self.images.items():
+            if item not in unknown and item not in owners.get(_as_path(image), {item}):
+                raise DataError(
+                    f"--responses gives the id {item!r} to {image!r:.80}, which is another item's "
+                    "image. Delete its column of ids, and put the images first."
+                )
+
+    def _rename(self, owners: Mapping[str, set[str]], unknown: set[str]) -> None:
+        for name in sorted(name for name in unknown if _as_path(name) in owners):
+            item, *others = owners[_as_path(name)]
             if others:
                 raise DataError(f"--responses has {name!r}, which several items share. Use ids.")
             if item in self.replies or item in self.unread:
@@ -61,6 +73,19 @@ class Responses:
                 self.replies[item] = self.replies.pop(name)
             else:
                 self.unread[item] = self.unread.pop(name)
+
+
+def _owners(dataset: Dataset) -> dict[str, set[str]]:
+    owners = defaultdict(set)
+    for sample in dataset.samples:
+        for name in dataset.benchmark.other_ids(sample):
+            owners[_as_path(name)].add(sample.id)
+    return dict(owners)
+
+
+def _as_path(name: str) -> str:
+    """A sheet's cell may join several views, and come from Windows."""
+    return name.partition(";")[0].strip().replace("\\", "/").removeprefix("./").rstrip("/")
 
 
 def read_responses(file: Path) -> Responses:
@@ -72,6 +97,7 @@ def read_responses(file: Path) -> Responses:
     if not rows:
         raise DataError(f"{file.name} has no rows. It needs the columns id and response.")
     headers = list(dict.fromkeys(header for row in rows for header in row))
+    headers = [header for header in headers if not _is_an_index(header, rows)] or headers
     id_column, column = _columns(file, headers)
     by_id: dict[str, Row] = {}
     texts: dict[str, str] = {}
@@ -86,11 +112,19 @@ def read_responses(file: Path) -> Responses:
             problems.append(f"row {row.number}: {error}")
     if problems:
         raise DataError(list_problems(file.name, problems))
+    others = [header for header in headers if header not in (id_column, column)]
+    pictured = next((header for header in others if is_picture(rows[0].get(header))), None)
+    images = {item: str(row.get(pictured)) for item, row in by_id.items()} if pictured else {}
     if column:
         replies = {item: Reply(text) for item, text in texts.items()}
-        return Responses(digest(sorted(texts.items())), replies)
-    others = [header for header in headers if header != id_column]
-    return Responses(file_digest(file), unread=by_id, headers=others)
+        return Responses(digest(sorted(texts.items())), replies, images=images)
+    return Responses(file_digest(file), unread=by_id, headers=others, images=images)
+
+
+def _is_an_index(header: str, rows: Sequence[Row]) -> bool:
+    """A data frame's row numbers would pass for ids, and give the replies to other items."""
+    is_unnamed = re.fullmatch(r"|Unnamed: \d+", header)
+    return bool(is_unnamed) and all(str(row.get(header)).isdigit() for row in rows)
 
 
 def _is_header(cells: Sequence[str]) -> bool:

@@ -7,7 +7,7 @@ from typing import cast
 from medgauge.benchmarks import Benchmark
 from medgauge.calls.cost import total
 from medgauge.config.suites import suite_named
-from medgauge.metrics.stats.gaps import gaps_of
+from medgauge.metrics.stats.gaps import by_score
 from medgauge.metrics.stats.intervals import ALPHA
 from medgauge.planning.loading import Dataset
 from medgauge.planning.participants import Participant
@@ -34,7 +34,7 @@ def make_result(plan: Plan, dataset: Dataset, rows: Rows, seconds: float) -> Res
     benchmark.score_together(scored(records))
     departures = Counter(note for row in records for note in row.get("notes", ()))
     metrics = cast(Metrics, benchmark.reduce(records))
-    metrics["gaps"] = gaps_of(metrics, scored(records))
+    metrics["gaps"] = benchmark.subgroup_gaps(metrics, scored(records))
     metrics["notes"] += _of_gaps(metrics)
     metrics["partial"] = bool(dataset.gaps)
     metrics["headline_caveat"] = headline_caveat(metrics["counts"], metrics["rows_scored"])
@@ -88,13 +88,13 @@ def _add_published(plan: Plan, dataset: Dataset, metrics: Metrics) -> None:
 
 
 def _of_gaps(metrics: Metrics) -> Iterator[str]:
-    for tag, gap in metrics["gaps"].items():
-        if gap["p"] is not None and gap["p"] < ALPHA:
-            yield (
-                f"By {tag}, {next(iter(metrics['scores']))} differs by {gap['difference']:.3f} "
-                f"between the best part, {gap['best']}, and the worst, {gap['worst']} "
-                f"(p = {gap['p']:.2g})."
-            )
+    for tag, gaps in metrics["gaps"].items():
+        for score, gap in by_score(gaps, next(iter(metrics["scores"]))).items():
+            if gap["p"] is not None and gap["p"] < ALPHA:
+                yield (
+                    f"By {tag}, {score} differs by {gap['difference']:.3f} between the best part, "
+                    f"{gap['best']}, and the worst, {gap['worst']} (p = {gap['p']:.2g})."
+                )
 
 
 def _has_built_in_prompts(benchmark: Benchmark) -> bool:

@@ -10,16 +10,20 @@ from itertools import pairwise
 MOST_VALUES = 30
 """A breakdown by more numbers than this is cut at its quartiles."""
 NUMERIC_SHARE = 0.9
-# A comma before three digits may part thousands. DICOM writes an age as 058Y.
+# A comma before three digits may part thousands. DICOM writes an age as 058Y or 006M.
 _NUMBER = re.compile(
     r"([-+]?\d{1,15}(?:\.\d+|,(?!\d{3}(?!\d))\d+)?(?:e[-+]?\d{1,2})?) ?(?:y|yrs?|years?|岁)?", re.I
 )
 # De-identified ages end in a class such as >89 or 90+.
 _AT_LEAST = re.compile(r"(?:>=?|≥) ?(\d{1,15})|(\d{1,15}) ?\+")
+_INFANT = re.compile(r"(\d{3})([dwm])", re.I)
+_IN_A_YEAR = {"d": 365.25, "w": 365.25 / 7, "m": 12}
 _BAND = re.compile(r"(<|>=)?(-?\d+(?:\.\d+)?)(?(1)|(?:-| to <?)-?\d+(?:\.\d+)?)")
 
 
 def number_in(text: str) -> float | None:
+    if age := _INFANT.fullmatch(text):
+        return int(age[1]) / _IN_A_YEAR[age[2].lower()]
     match = _NUMBER.fullmatch(text)
     return float(match[1].replace(",", ".")) if match else None
 

@@ -6,8 +6,8 @@ metric. Bonferroni's correction over all pairs of parts allows for having picked
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypedDict
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple, NotRequired, TypedDict, cast
 
 from medgauge.metrics.scores import Score, cluster_of
 from medgauge.metrics.stats.intervals import ROUNDING, t_quantile
@@ -17,13 +17,18 @@ from medgauge.utils.types import Record
 FEW_CLUSTERS = 30
 
 
-class SubgroupGap(TypedDict):
+class Extremes(TypedDict):
     best: str
     worst: str
     difference: float
     p: float | None
+
+
+class SubgroupGap(Extremes):
     small: list[str]
     """The parts with too few patients, or items where there are no groups, to say much."""
+    further: NotRequired[dict[str, Extremes]]
+    """Of other scores than the headline."""
 
 
 class _Part(NamedTuple):
@@ -33,23 +38,46 @@ class _Part(NamedTuple):
     clusters: int
 
 
-def gaps_of(summary: Summary, records: Sequence[Record]) -> dict[str, SubgroupGap]:
-    """On the headline, for each breakdown in which two or more parts have it."""
+def gaps_of(
+    summary: Summary,
+    records: Sequence[Record],
+    *,
+    also: Sequence[str] = (),
+    left_out: Collection[tuple[str, str]] = (),
+) -> dict[str, SubgroupGap]:
+    """On the headline, for each breakdown in which two or more parts have it.
+
+    also: further scores to test. left_out: the parts, with their tags, that cannot be compared.
+    """
     if (headline := next(iter(summary["scores"]), None)) is None:
         return {}
-    definition = summary["definitions"].get(headline)
-    higher_is_better = definition is None or definition["higher_is_better"]
     clusters = _clusters(records)
-    gaps = {}
-    for tag, scores_of in summary["breakdowns"].items():
-        parts = [
+
+    def parts_of(tag: str, of: str) -> list[_Part]:
+        return [
             _Part(value, name, score, min(clusters.get((tag, name), score["n"]), score["n"]))
-            for name, scores in scores_of.items()
-            if (score := scores.get(headline)) and (value := score["value"]) is not None
+            for name, scores in summary["breakdowns"][tag].items()
+            if (score := scores.get(of)) and (value := score["value"]) is not None
         ]
-        if len(parts) > 1:
-            gaps[tag] = _gap(parts, higher_is_better=higher_is_better)
+
+    def extremes_of(tag: str, of: str) -> Extremes | None:
+        parts = [part for part in parts_of(tag, of) if (tag, part.name) not in left_out]
+        definition = summary["definitions"].get(of)
+        higher_is_better = definition is None or definition["higher_is_better"]
+        return _extremes(parts, higher_is_better=higher_is_better) if len(parts) > 1 else None
+
+    gaps: dict[str, SubgroupGap] = {}
+    for tag in summary["breakdowns"]:
+        if found := extremes_of(tag, headline):
+            small = [part.name for part in parts_of(tag, headline) if part.clusters < FEW_CLUSTERS]
+            gaps[tag] = cast(SubgroupGap, {**found, "small": small})
+            if further := {score: gap for score in also if (gap := extremes_of(tag, score))}:
+                gaps[tag]["further"] = further
     return gaps
+
+
+def by_score(gap: SubgroupGap, headline: str) -> dict[str, Extremes]:
+    return {headline: gap, **gap.get("further", {})}
 
 
 def _clusters(records: Sequence[Record]) -> Mapping[tuple[str, str], int]:
@@ -61,7 +89,7 @@ def _clusters(records: Sequence[Record]) -> Mapping[tuple[str, str], int]:
     return {part: len(clusters) for part, clusters in found.items()}
 
 
-def _gap(parts: Sequence[_Part], *, higher_is_better: bool) -> SubgroupGap:
+def _extremes(parts: Sequence[_Part], *, higher_is_better: bool) -> Extremes:
     # Of parts with equal scores, the largest is taken.
     top = max(parts, key=lambda part: (part.value, part.clusters))
     bottom = min((p for p in parts if p is not top), key=lambda part: (part.value, -part.clusters))
@@ -72,7 +100,6 @@ def _gap(parts: Sequence[_Part], *, higher_is_better: bool) -> SubgroupGap:
         "worst": worst.name,
         "difference": top.value - bottom.value,
         "p": None if p is None else min(1.0, p * math.comb(len(parts), 2)),
-        "small": [part.name for part in parts if part.clusters < FEW_CLUSTERS],
     }
 
 

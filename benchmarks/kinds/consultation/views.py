@@ -1,16 +1,21 @@
 """A consultation in the report: what each role was told, and then every turn."""
 
 from collections.abc import Sequence
-from typing import cast
+from typing import NotRequired, cast
 
-from medgauge.benchmarks.kinds.consultation.talk import DOCTOR
-from medgauge.utils.types import Json, Record
+from medgauge.benchmarks.kinds.consultation.talk import DOCTOR, Turn
+from medgauge.utils.types import Record
 from medgauge.utils.types.records import MODEL, Call
 from medgauge.utils.types.views import Dialogue, Text, View
 
 
+class _Row(Record):
+    dialogue: list[Turn]
+    open_prediction: NotRequired[str | None]
+
+
 def consultation_view(record: Record, transcript: Sequence[Call]) -> View:
-    row, options = cast(Json, record), record.get("options", {})
+    row, options = cast(_Row, record), record.get("options", {})
     told = {
         DOCTOR if call["role"] == MODEL else call["role"]: message["content"]
         for call in transcript

@@ -60,9 +60,10 @@ def replies_of(
         )
     values = _values(file, rows, columns)
     seen = {value for held in values.values() for value in held.values()}
-    if -1 in seen and seen <= {-1, 0, 1}:
+    if {value for value in seen if not 0 <= value <= 1} == {-1}:
         raise DataError(
-            f"{file} holds -1. Write a decision as 0 or 1, and leave out a doubtful one."
+            f"{file} holds -1 among values from 0 to 1. Leave the cell blank where there is no "
+            "output, or a doubtful one."
         )
     if seen and not 0 <= min(seen) <= max(seen) <= 1:
         _check_other_scale(file, options, only_one=only_one, exclusive=exclusive)

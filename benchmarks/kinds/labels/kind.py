@@ -23,6 +23,7 @@ from medgauge.benchmarks.kinds.labels.scores import (
     finding_metrics,
     label_notes,
     scores_by_label,
+    uneven_parts,
 )
 from medgauge.benchmarks.kinds.labels.tables import TAG
 from medgauge.benchmarks.kinds.options import Options
@@ -30,6 +31,7 @@ from medgauge.benchmarks.kinds.transcripts import dialogue
 from medgauge.metrics.labels import GOLD, SCORES, LabelTable, LastTable, by_label, has_scores
 from medgauge.metrics.parsing.labels import bare
 from medgauge.metrics.scores import Metric
+from medgauge.metrics.stats.gaps import SubgroupGap, gaps_of
 from medgauge.metrics.stats.summary import Summary, extended
 from medgauge.utils.errors import DataError, SettingsError
 from medgauge.utils.io.downloads import Local
@@ -187,11 +189,18 @@ class Labels(Benchmark):
         by_name = scores_by_label(usable, labels, last)
         summary["breakdowns"] = {TAG: by_name, **summary["breakdowns"]}
         cases = tables.cases(table, labels)
-        summary["notes"] += label_notes(table, cases, by_name)
+        summary["notes"] += label_notes(table, cases, by_name) if usable else ()
         if len(labels) < len(self.usual_labels or self.labels):
             said = f"--labels took {len(labels)} of {len(self.labels)} labels"
             summary["warnings"].append(Shareable(f"{said}, so the means are not the usual ones."))
         return extended(summary, {"labels": cases})
+
+    def subgroup_gaps(self, summary: Summary, records: Sequence[Record]) -> dict[str, SubgroupGap]:
+        """A mean over fewer findings would show a gap where the model treats all alike."""
+        if self.exclusive:
+            return super().subgroup_gaps(summary, records)
+        uneven = uneven_parts(LabelTable(records))
+        return gaps_of(summary, records, also=("sensitivity", "specificity"), left_out=uneven)
 
     def report_tables(self, records: Sequence[Record]) -> Sequence[Table]:
         table = LabelTable(records)

@@ -68,18 +68,19 @@ def label_notes(
         if never := [label for label in table.defined if scores[label][score]["value"] is None]:
             said = f"{len(never)} label(s) were never called {call}"
             yield _naming(f"{said}, so their {score} is undefined and in no mean", never)
-    if uneven := _uneven_parts(table):
+    if uneven := uneven_parts(table):
         said = f"{len(uneven)} subgroup(s) lack cases of a label, so their means are over fewer"
-        yield _naming(said, uneven)
+        said += ", and in no test of a gap" * table.of_findings
+        yield _naming(said, list(map(" ".join, uneven)))
 
 
-def _uneven_parts(table: LabelTable) -> list[str]:
+def uneven_parts(table: LabelTable) -> list[tuple[str, str]]:
     parts: dict[tuple[str, str], list[int]] = defaultdict(list)
     for place, row in enumerate(table.rows):
         for part in row["tags"].items():
             parts[part].append(place)
     return [
-        " ".join(part)
+        part
         for part, places in sorted(parts.items())
         if len(table.defined_in(places)) < len(table.defined)
     ]

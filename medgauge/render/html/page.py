@@ -166,7 +166,8 @@ class Page:
             other_pairs=around_zero(pairs["other"]),
             stresses=[
                 replace(
-                    difference_line(name, stress, run, marked[run]), detail=labels[stress["score"]]
+                    difference_line(name, stress, run, marked[run]),
+                    detail=labels.get(stress["score"], stress["score"]),
                 )
                 for run, held in metrics.items()
                 if (stress := held.get("stress"))

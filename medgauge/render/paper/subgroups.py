@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from medgauge.metrics.stats.gaps import by_score
 from medgauge.render.paper.formats import as_csv
 from medgauge.results.types import Metrics
 
@@ -13,13 +14,16 @@ def subgroups_csv(metrics: Metrics) -> str:
 
 
 def _rows(metrics: Metrics) -> Iterator[Sequence[object]]:
-    headline = next(iter(metrics["scores"]), None)
+    headline = next(iter(metrics["scores"]), "")
     for tag, parts in metrics["breakdowns"].items():
         gap = metrics.get("gaps", {}).get(tag)
-        extremes = {gap["best"]: "best", gap["worst"]: "worst"} if gap else {}
+        extremes = {
+            (part, name): (end, found["p"])
+            for name, found in (by_score(gap, headline) if gap else {}).items()
+            for part, end in ((found["best"], "best"), (found["worst"], "worst"))
+        }
         for part, scores in parts.items():
             small = "small" if gap and part in gap["small"] else ""
             for name, score in scores.items():
-                extreme = extremes.get(part, "") if name == headline else ""
                 figures = score["value"], score["low"], score["high"], score["n"]
-                yield tag, part, name, *figures, small, extreme, gap["p"] if gap and extreme else ""
+                yield tag, part, name, *figures, small, *extremes.get((part, name), ("", ""))

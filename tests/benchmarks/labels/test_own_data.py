@@ -9,6 +9,7 @@ from PIL import Image
 
 import medgauge
 from medgauge.benchmarks import Reply
+from medgauge.utils.errors import MedgaugeError
 from tests.support import Run, read
 
 EDEMA = ["1", "0", "1.0", "no", "", "-1", "TRUE", "0"]
@@ -141,6 +142,7 @@ def test_decisions_get_no_auroc_and_a_blank_one_is_wrong(given):
         ({"header": "image,true_Edema,prob_Edema", "values": ["1,0.5"] * 8}, "both 'true_Edema'"),
         ({"values": ["high"] * 8}, "row 2: prob_Edema is 'high'"),
         ({"values": [1, 0, -1, 0] * 2}, "holds -1"),
+        ({"values": [*SCORES[:7], -1]}, "holds -1"),
         ({"values": SCORES[:7]}, "lacks 1 of the 8"),
         ({"values": [*SCORES, 0.5]}, "no item has: films/8.png"),
         ({"labels": "Edma"}, "Did you mean Edema?"),
@@ -265,3 +267,120 @@ def test_a_base_model_is_asked_in_plain_text(ask, sheet, at_once):
         sheet, model_name="TestModel", labels="Hernia", chat_template=False, labels_at_once=at_once
     )
     assert run.rows("ward")[0]["prompt"].endswith("\nAnswer:")
+
+
+def _subgroups(command, tmp_path, rows, **settings):
+    """rows: the sex, two golds and two scores."""
+    named = [(f"{n}.png", *row) for n, row in enumerate(rows)]
+    sheet = write(tmp_path / "ward.csv", "image,sex,a,b", [row[:4] for row in named])
+    scores = write(tmp_path / "model.csv", "image,a,b", [(row[0], *row[4:]) for row in named])
+    return command(eval_datasets=sheet, responses=scores, **settings)
+
+
+def test_a_subgroup_that_lacks_a_finding_shows_no_gap(command, tmp_path):
+    women = [("F", n % 2, n // 2 % 2, 0.1 + 0.8 * (n % 2), n % 7 / 7) for n in range(80)]
+    men = [("M", n % 2, 0, 0.1 + 0.8 * (n % 2), n % 7 / 7) for n in range(80)]
+    metrics = _subgroups(command, tmp_path, women + men, labels="a,b").metrics("ward")
+    assert metrics["gaps"] == {}
+    assert "in no test of a gap: sex M." in " ".join(metrics["notes"])
+
+
+def test_a_gap_in_sensitivity_is_found_where_the_aurocs_agree(command, tmp_path):
+    rows = [
+        (sex, n % 2, 0, 0.1 + step * (n % 2), 0)
+        for sex, step in (("F", 0.2), ("M", 0.8))
+        for n in range(80)
+    ]
+    run = _subgroups(command, tmp_path, rows, labels="a")
+    gap = run.metrics("ward")["gaps"]["sex"]
+    assert (gap["difference"], gap["further"]["sensitivity"]["difference"]) == (0, 1)
+    assert "sensitivity differs by 1.000 between the best part, M" in " ".join(run.text.split())
+    table = (run.output / "ward/subgroups.csv").read_text().splitlines()
+    assert ",worst," in next(line for line in table if line.startswith("sex,F,sensitivity"))
+
+
+@pytest.mark.parametrize("first", ["", "Unnamed: 0", "id"])
+def test_a_classifiers_row_numbers_are_not_taken_for_ids(command, tmp_path, first):
+    rows = [(n, f"{n}.png", n % 2) for n in range(8)]
+    sheet = write(tmp_path / "ward.csv", "id,image,edema", rows)
+    rows = [(7 - n, f"{n}.png", 0.2 + 0.6 * (n % 2)) for n in range(8)]
+    file = write(tmp_path / "model.csv", f"{first},image,edema", rows)
+    run = command(eval_datasets=sheet, labels="edema", responses=file)
+    if first == "id":
+        assert (run.code, "another item's image" in " ".join(run.text.split())) == (2, True)
+    else:
+        assert run.score("ward", "macro_auroc") == 1
+
+
+@pytest.mark.parametrize("cell", ["films\\{}.png", "./films/{}.png", "films/{}.png;films/side.png"])
+def test_a_classifier_may_copy_the_sheets_own_cells(command, tmp_path, cell):
+    sheet = write(tmp_path / "ward.csv", "image,a", [(cell.format(n), n % 2) for n in range(4)])
+    rows = [(cell.format(n), 0.2 + 0.6 * (n % 2)) for n in range(4)]
+    file = write(tmp_path / "model.csv", "image,a", rows)
+    run = command(eval_datasets=sheet, labels="a", responses=file)
+    assert run.score("ward", "macro_auroc") == 1
+
+
+def test_the_gold_none_is_neither_absent_nor_unknown(ask, sheet):
+    rows = [(f"films/{n}.png", gold) for n, gold in enumerate(["yes", "no", "None"])]
+    with pytest.raises(MedgaugeError, match="Write 0 if it is absent"):
+        ask(write(sheet, "image,edema", rows), perfect, kind="labels")
+
+
+def test_repeated_films_and_a_second_grouping_are_mentioned(ask, sheet):
+    rows = [(f"films/{n % 6}.png", n % 6, "ICU" if n < 4 else "ER", n % 2) for n in range(8)]
+    run = ask(write(sheet, "image,patient,group,Edema", rows), perfect, labels="Edema")
+    said = " ".join(run.metrics("ward")["warnings"])
+    assert "2 image(s) have several rows" in said
+    assert "each `group` as one patient. If rows share a 'patient'" in said
+
+
+def test_two_numbers_for_each_patient_are_one_grouping(ask, sheet):
+    rows = [(f"films/{n}.png", n // 2, f"m{n // 2}", n % 2) for n in range(4)]
+    run = ask(write(sheet, "image,Patient ID,MRN,Edema", rows), perfect, labels="Edema")
+    assert [row["group"] for row in run.rows("ward")] == [*"0011"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "header", "gold"),
+    [("boxes", "x1,y1,x2,y2", "1,1,5,5"), ("report", "report", "The lungs are clear.")],
+)
+def test_boxes_and_reports_know_the_same_headers(ask, sheet, kind, header, gold):
+    rows = [(f"films/{n}.png", n // 2, gold) for n in range(4)]
+    run = ask(write(sheet, f"Path,MRN,{header}", rows), lambda _: "No.", kind=kind, question="Say.")
+    assert [row["group"] for row in run.rows("ward")] == [*"0011"]
+
+
+def test_findings_may_be_listed_with_commas_and_chosen(ask, sheet):
+    cells = ['"Mass, Edema"', "Mass", "Edema", "normal"]
+    write(sheet, "image,Finding Labels", [(f"films/{n}.png", c) for n, c in enumerate(cells)])
+    assert list(ask(sheet, perfect, kind="labels").metrics("ward")["labels"]) == ["Edema", "Mass"]
+    golds = [row["gold"] for row in ask(sheet, perfect, labels="mass").rows("ward")]
+    assert golds == [{"Mass": gold} for gold in (1, 1, 0, 0)]
+
+
+def test_a_comma_may_be_part_of_a_class(ask, sheet):
+    cells = ['"Nevus, blue"', "Nevus", "Melanoma"]
+    write(sheet, "image,class", [(f"films/{n}.png", cell) for n, cell in enumerate(cells)])
+    labels = ask(sheet, lambda _: "A", kind="labels").metrics("ward")["labels"]
+    assert list(labels) == ["Melanoma", "Nevus", "Nevus, blue"]
+
+
+@pytest.mark.parametrize(("inner", "groups"), [("images", {""}), ("P{}", {"P0", "P1"})])
+def test_one_inner_folder_for_all_is_no_patient(ask, tmp_path, inner, groups):
+    for n in range(4):
+        draw(tmp_path / f"skin/{'ab'[n // 2]}/{inner.format(n % 2)}/{n}.png", n)
+    rows = ask(tmp_path / "skin", lambda _: "A").rows("skin")
+    assert {row["group"] or "" for row in rows} == groups
+
+
+def test_a_stress_test_that_fails_leaves_the_report(command, sheet, tmp_path):
+    model = tmp_path / "net.py"
+    model.write_text(
+        "from medgauge.benchmarks import Reply\n"
+        "def generate(request):\n"
+        "    return Reply('', scores={'yes': request.images[0].load().getpixel((0, 0))[0] / 8})\n"
+    )
+    run = command(eval_datasets=sheet, labels="Edema", model_name=model, stress="no_image")
+    assert not run.metrics("ward+no_image")["complete"]
+    assert "ROC curve of Edema" in (run.output / "report.html").read_text()

@@ -30,6 +30,11 @@ def test_bands_hold_their_lower_cut_and_stand_in_order(run):
     assert sizes(done) == [("<40", 2), ("40-64", 3), (">=65", 2), ("unknown", 1)]
 
 
+def test_an_infants_age_counts_in_years(run):
+    done = run(["006M", "030M", "003W", "010D", "004Y"], bands="age=2")
+    assert sizes(done) == [("<2", 3), (">=2", 2)]
+
+
 def test_fractions_with_either_decimal_mark(run):
     done = run(["18,4", 18.5, 24.9, 25], "Body Mass", bands="body mass=18.5,25")
     assert sizes(done, "body_mass") == [("<18.5", 1), ("18.5 to <25", 2), (">=25", 1)]
