@@ -1,9 +1,11 @@
+import logging
 import os
 import shutil
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from jinja2 import UndefinedError
 
 from medgauge import cli
 from medgauge.planning import default_judge
@@ -51,6 +53,22 @@ def _no_keys_and_own_cache(monkeypatch, tmp_path_factory):
         if name.endswith("_API_KEY") or name.startswith(("OPENAI_", "AZURE_OPENAI_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("MEDGAUGE_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
+@pytest.fixture(autouse=True)
+def _no_page_is_lost_to_a_bug():
+    """A run outlives its report's failure, so only the log would show one."""
+    bugs, log = [], logging.getLogger("medgauge.render.html")
+
+    def note(record):
+        slips = (UndefinedError, LookupError, AttributeError, TypeError)
+        bugs.extend(each for each in record.args or () if isinstance(each, slips))
+        return True
+
+    log.addFilter(note)
+    yield
+    log.removeFilter(note)
+    assert not bugs
 
 
 @pytest.fixture(autouse=True)

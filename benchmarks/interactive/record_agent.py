@@ -13,7 +13,6 @@ from medgauge.metrics.scores import Mean, Metric
 from medgauge.utils.errors import SettingsError
 from medgauge.utils.types import (
     Chat,
-    Json,
     JsonValue,
     Outcome,
     Record,
@@ -83,6 +82,11 @@ class Verdict(NamedTuple):
     """Why the task failed, if it did."""
     details: Mapping[str, JsonValue] = {}
     """Further keys for the row."""
+
+
+class _Row(Record):
+    task: str
+    fault: str | None
 
 
 class RecordAgentOptions(TurnOptions):
@@ -190,7 +194,7 @@ class RecordAgent(TakesTurns):
         return {name: value for name, value in settings.items() if name != "fhir_url"}
 
     def report_view(self, record: Record, transcript: Sequence[Call]) -> View:
-        row = cast(Json, record)
+        row = cast(_Row, record)
         turns: list[tuple[str, str]] = []
         for call in transcript:
             sent = call["messages"][-1]["content"]

@@ -18,6 +18,7 @@ LIKE_A_LIMIT = {
     "low": re.compile(r"(?:low|lower|min|minimum)(?:limit|bound)?"),
     "high": re.compile(r"(?:high|upper|max|maximum)(?:limit|bound)?"),
 }
+LIKE_A_TOLERANCE = re.compile(r"(?:rel(?:ative)?|abs(?:olute)?)?tol(?:erance)?|margin|range")
 SHORT_DATE = re.compile(r"(\d\d?)([-/.])(\d\d?)\2\d{4}")
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 DAY_COUNT = re.compile(r"[34]\d{4}")
@@ -61,6 +62,13 @@ class NumberTable(TableFile, Number):
                 f"{columns.file}: {' and '.join(map(repr, found.values()))} may hold limits. Use "
                 f"them with {columns.flag(found)} or, if they are none, say so with "
                 f"{columns.flag(dict.fromkeys(found, ''))}"
+            )
+        has_none = len(free) == len(LIMITS) and not self.options.relative_tolerance
+        if has_none and (like := columns.like(LIKE_A_TOLERANCE)):
+            raise DataError(
+                f"{columns.file}: {like[0]!r} is not read, so only exact answers would count. Give "
+                "each row its limits in the columns `low` and `high`, or all rows a share with "
+                f"--relative_tolerance. For exact answers, add {columns.flag({'low': ''})}"
             )
 
     def sample(self, row: Row) -> Sample:

@@ -97,7 +97,7 @@ def _told(name: str, forecast: Forecast) -> str:
     lines = [
         f"{name}: {forecast.items} items, and the data is in order.",
         *(f"Partial: {gap}." for gap in forecast.gaps),
-        f"First prompt:\n\n{forecast.first_prompt}\n",
+        *([f"First prompt:\n\n{forecast.first_prompt}\n"] if forecast.first_prompt else []),
         f"Still to pay for: {', '.join(first)} and {last}. {forecast.saved} replies are saved.\n",
     ]
     return "\n".join(lines)

@@ -34,11 +34,18 @@ _NUMBERED = re.compile(
     """,
     re.I | re.X | re.M,
 )
+_ABOUT_A_SENTENCE = re.compile(rf"(?ix:{_START}(?:sentence|line)[ ]\d++[ ])[a-z]")
+_AS_ASKED = re.compile(rf"(?ix:{_START})(?:\d{{1,3}}: .+|CORRECT[.!]?$)|\bis CORRECT[.!]?$", re.M)
+_LABELLED = re.compile(r"^[ #>]{0,8}+(?:final )?(?:answer|output|verdict) ?:", re.I | re.M)
+_CORRECTED = re.compile(r"^[ #-]{0,8}+correct(?:ion|ed(?: sentence)?) ?:\s*+(.+)", re.I | re.M)
 _FIELD = re.compile(r"^[ #-]{0,8}+([a-z][a-z _]{3,25}+):\s*+(.+)", re.I | re.M)
 _KEYS = {
     "flag": ("errorflag", "flag"),
-    "sentence": ("errorsentenceid", "sentenceid", "sentencenumber", "errorsentence", "sentence"),
-    "correction": ("correctedsentence", "correction"),
+    "sentence": (
+        *("errorsentenceid", "sentenceid", "sentencenumber"),
+        *("errorsentence", "faultysentence", "sentence"),
+    ),
+    "correction": ("correctedsentence", "correction", "corrected"),
 }
 _FLAGS = {"0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
 
@@ -48,7 +55,19 @@ def read_finding(reply: str, sentences: str) -> Finding | None:
     text = re.sub(r"\*\*|</?answer>", "", reply)
     if finding := _from_fields(text):
         return finding
-    lines = list(_NUMBERED.finditer(text))
+    labels, as_asked = list(_LABELLED.finditer(text)), _AS_ASKED.findall(text)
+    finding = _from_lines(text[labels[-1].start() :], sentences) if labels else None
+    # Reasoning has numbered lines too, but seldom one in just the form that was asked for.
+    if not finding and len(as_asked) == 1:
+        finding = _from_lines(as_asked[0].removeprefix("is "), sentences)
+    finding = finding or _from_lines(text, sentences)
+    if finding and finding.has_error and (corrected := _CORRECTED.findall(text)):
+        return finding._replace(correction=_correction(corrected[-1]))
+    return finding
+
+
+def _from_lines(text: str, sentences: str) -> Finding | None:
+    lines = [x for x in _NUMBERED.finditer(text) if not _ABOUT_A_SENTENCE.match(x[0])]
     # A reply may quote the text until it is cut off. A lone line is the answer even if unchanged.
     shown = {line[1]: line[2] for line in _NUMBERED.finditer(sentences)}
     is_sound = bool(_SOUND.search(text))

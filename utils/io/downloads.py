@@ -183,9 +183,12 @@ def _fetched(url: str, target: Path) -> Path:
 
 def _download(url: str, target: Path) -> None:
     import httpx2
+    from huggingface_hub import constants
 
     # Made first, so that a user without a network can save the file there.
     target.parent.mkdir(parents=True, exist_ok=True)
+    if constants.HF_HUB_OFFLINE:
+        raise httpx2.HTTPError("HF_HUB_OFFLINE is set")
     with httpx2.stream("GET", url, follow_redirects=True, timeout=TIMEOUT_SECONDS) as response:
         response.raise_for_status()
         # A network's login page comes with status 200, and would stay in the cache for ever.

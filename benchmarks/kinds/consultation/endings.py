@@ -11,8 +11,9 @@ from medgauge.utils.types.samples import Sample
 Ending = Literal["diagnosis", "choice", "questions"]
 
 READY, FINAL = "DIAGNOSIS READY", "Final Diagnosis"
-STATEMENTS = ("box", "tag", "json", "label", "phrase", "choosing")
-"""The rules of reading that find a choice even beside a question."""
+STATEMENTS = ("box", "tag", "json", "label")
+"""The rules of reading that find a choice even in a turn that ends on a question."""
+PHRASES = ("phrase", "choosing")
 _CONCLUDES = re.compile(r"\b(?:final|diagnosis is)\b|\bdiagnosis\W*:", re.IGNORECASE)
 _MARKUP = " \t\n:*_"
 
@@ -34,6 +35,8 @@ def chooses(sample: Sample, reply: Reply) -> bool:
         return False
     if reading.rule in STATEMENTS:
         return True
+    if reading.rule in PHRASES:
+        return not text.rstrip(_MARKUP).endswith("?")
     return "?" not in text and (reading.rule != "only_mention" or bool(_CONCLUDES.search(text)))
 
 

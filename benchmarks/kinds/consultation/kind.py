@@ -20,10 +20,12 @@ from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.questions.forms import gold_of
 from medgauge.benchmarks.kinds.questions.prompts import listed
 from medgauge.benchmarks.kinds.turns import TURN_SCORES, TakesTurns, spoken
+from medgauge.benchmarks.kinds.written.base import warn_of_cut_replies
 from medgauge.metrics import answers
 from medgauge.metrics.parsing.verdicts import quoted, read_verdict
 from medgauge.metrics.scores import Mean, Metric
 from medgauge.metrics.stats.baselines import Accuracy
+from medgauge.metrics.stats.summary import Summary
 from medgauge.utils.errors import CallFailed, DataError
 from medgauge.utils.types import (
     Chat,
@@ -207,6 +209,8 @@ class Consultation(TakesTurns):
         reply = replies.answers[sample.form]
         details: dict[str, object] = {"form": sample.form}
         details["dialogue"] = [*replies.turns[1:], *replies.closing]
+        if any(turn.finish == "length" for turn in replies):
+            details["cut_short"] = True
         if sample.form == "choice":
             reading = endings.read_option(sample, reply)
             prediction, details["rule"] = reading.value, reading.rule
@@ -256,6 +260,11 @@ class Consultation(TakesTurns):
             **({"open_accuracy": OPEN_ACCURACY} if "open" in self._closing_forms else {}),
             **(TURN_SCORES if self.turn_limit else {}),
         }
+
+    def reduce(self, records: Sequence[Record]) -> Summary:
+        summary = super().reduce(records)
+        warn_of_cut_replies(summary, records, "consultations had turns that")
+        return summary
 
     def judge_notes(self, records: Sequence[Record], scorer: str) -> list[str]:
         asked = any("judge" in record or "open_accuracy" in record["scores"] for record in records)

@@ -13,6 +13,7 @@ from medgauge.metrics.scoring.open_answers.quantities import in_digits
 LONGEST_STATEMENT = 400
 LAST_SENTENCES = 60
 MOST_UNIT_WORDS = 4
+MOST_CLOSING_WORDS = 2
 
 # What `plain` would turn into other digits: 2**3 into 23, and 1\,500 into two numbers.
 _SPELLINGS = [
@@ -77,6 +78,12 @@ _WORKED = re.compile(r"[\d)] ?[-+×x*/÷] ?[\d(][^=≈]*+[=≈]")
 _IN_GENERAL = re.compile(
     r"\b(?:if|normal(?:ly)?|reference|typical(?:ly)?|usual(?:ly)?|threshold|example|range)\b", re.I
 )
+_REMARK = re.compile(
+    r"\b(risk|stage|class|grade|category|mortality)(?: of \w+)? ?(?:is|would be|[:=≈])"
+    r"|\b(maximum|minimum)(?: possible)? score\b",
+    re.I,
+)
+"""What a reply goes on to say of its result, unless the question asks for just that."""
 _CANNOT = re.compile(
     r"\b(?:cannot|can't|can not|unable|impossible|not possible|n/a|insufficient|not enough"
     r"|(?:do not|don't) (?:know|have)|(?:more|additional) information)\b|无法",
@@ -124,14 +131,19 @@ class _Reader:
         if (self.cut_off and not line_break) or not self._is_bare(line):
             return None
         pick = self._result(line, len(text) - len(text.lstrip()))
-        later = self.conclusion(rest)
+        later = self.conclusion(rest, firm=True)
         is_list = self._is_bare(rest.lstrip().partition("\n")[0])
         if not pick or is_list or (later and later.pick.value != pick.value and not self.cut_off):
             return None
         return Statement("bare", pick)
 
-    def conclusion(self, text: str) -> Statement | None:
-        """The last sentence that draws a conclusion, names what was asked for or ends a sum."""
+    def conclusion(self, text: str, *, firm: bool = False) -> Statement | None:
+        """The last sentence that draws a conclusion, names what was asked for or ends a sum.
+
+        With `firm`, mere working is none, since it may only explain an answer that came first.
+        """
+        if closing := self._closing(text):
+            return closing
         sentences = list(_SENTENCE.finditer(text))[-LAST_SENTENCES:]
         for sentence in reversed(sentences):
             said = sentence[0][-LONGEST_STATEMENT:]
@@ -142,10 +154,34 @@ class _Reader:
                 continue
             lead = said[: pick.end - sentence.end() + len(said)]
             is_last = sentence is sentences[-1] and re.match(r"\s*+[^-•\d].*[=≈]", said, re.S)
-            stands_out = is_last or _CONCLUDES.search(lead) or _WORKED.search(lead)
-            if (stands_out or self._names_the_asked(lead)) and not _IN_GENERAL.search(lead):
+            stands_out = _CONCLUDES.search(lead) or (not firm and (is_last or _WORKED.search(lead)))
+            is_a_part = firm and lead.lstrip().startswith(("-", "•"))
+            is_named = not is_a_part and self._names_the_asked(lead)
+            if (stands_out or is_named) and not self._is_an_aside(lead):
                 return Statement("conclusion", pick)
         return None
+
+    def _closing(self, text: str) -> Statement | None:
+        """A last line that holds only a value and its unit, and ends no list."""
+        above, _, line = text.rstrip().rpartition("\n")
+        if (
+            self.cut_off
+            or not above
+            or re.match(r"\s*+[-•] |.*\?", line)
+            or not self._is_bare(line)
+        ):
+            return None
+        rest = _ASIDE.sub("", line[self._values(line[:LONGEST_STATEMENT])[0].end :])
+        is_list = self._is_bare(above.rstrip().rpartition("\n")[2])
+        if is_list or len(rest.split()) > MOST_CLOSING_WORDS or _IN_GENERAL.search(rest):
+            return None
+        pick = self._result(line, len(above) + 1)
+        return Statement("bare", pick) if pick else None
+
+    def _is_an_aside(self, lead: str) -> bool:
+        remark = _REMARK.search(lead)
+        is_unasked = remark and (remark[1] or remark[2]).lower() not in self.question.lower()
+        return bool(is_unasked or _IN_GENERAL.search(lead))
 
     def only_value(self, text: str) -> Statement | None:
         """In a sentence, a value that the question gave is more likely an echo than a result."""
@@ -205,7 +241,8 @@ class _Reader:
             return Pick(None, offset + later[-1].end, "several_answers")
         if _NOT_A_RESULT.search(said, 0, value.start) or _OPEN_END.match(said, value.end):
             return Pick(None, place, "no_single_value")
-        return Pick(value.value, place, "" if value.value else "unclear_date")
+        fault = "unclear_date" if self.notation.form == "date" else "other_unit"
+        return Pick(value.value, place, "" if value.value else fault)
 
     def _names_the_asked(self, lead: str) -> bool:
         """Whether "The clearance is 38" ends its subject on a noun of what the question asks."""

@@ -26,7 +26,8 @@ class Notation:
 
 class Found(NamedTuple):
     value: str | None
-    """As in `-2.5`, `2024-03-02` or `34 weeks, 3 days`. None for an unclear or impossible date."""
+    """As in `-2.5`, `2024-03-02` or `34 weeks, 3 days`. None for an unclear or impossible date,
+    and for a number whose unit measures something else."""
     start: int
     end: int
 
@@ -121,9 +122,12 @@ def _numbers(text: str, unit: str) -> Iterator[Found]:
         digits = (match["grouped"] or "").replace(",", "") or match["digits"].replace(",", ".")
         power = match["power"] or _SCALES.get((match["scale"] or "").lower(), 0)
         number = Decimal(f"{'-' if match['minus'] else ''}{digits}e{int(power)}")
-        if unit and (ratio := unit_ratio(text[match.end() : match.end() + 40], unit)):
-            number = number * ratio.numerator / ratio.denominator
-        yield Found(spelled(number), *match.span())
+        after = text[match.end() : match.end() + 40].partition("\n")[0]
+        if not (ratio := unit_ratio(after, unit) if unit else 1):
+            yield Found(None, *match.span())
+        else:
+            exact = number if ratio == 1 else number * ratio.numerator / ratio.denominator
+            yield Found(spelled(exact), *match.span())
 
 
 def _date(match: re.Match[str], order: DateOrder | None) -> str | None:

@@ -146,10 +146,22 @@ def with_quantities(words: Sequence[str], default_unit: Sequence[str] = ()) -> l
 
 
 def unit_ratio(text: str, unit: str) -> Fraction | None:
-    """How many of `unit` make the one that opens the text, if both are known and measure alike."""
+    """How many of `unit` make the one that opens the text. None if they measure other things.
+
+    An unknown unit is taken for the same, and so is mEq, which often equals mmol.
+    """
     given, wanted = (_unit_at(_UNIT_WORD.findall(each.casefold()), 0) for each in (text, unit))
+    if not (given and wanted):
+        return Fraction(1)
+    # The question often holds the rest of a rate: a daily dose is 30 mg, or 30 mg/day.
+    if len(given) == len(wanted) + 2 and _UNITS.get(given[-1], (0, ""))[1] == "s":
+        given = given[:-2]
+    if wanted[len(given) :][:1] in (["/"], ["per"]):
+        wanted = wanted[: len(given)]
     (size, name), (wanted_size, wanted_name) = _measure(given), _measure(wanted)
-    return size / wanted_size if given and name == wanted_name else None
+    if name == wanted_name:
+        return size / wanted_size
+    return Fraction(1) if name.replace("meq", "mol") == wanted_name.replace("meq", "mol") else None
 
 
 def _unit_at(words: Sequence[str], place: int) -> list[str]:

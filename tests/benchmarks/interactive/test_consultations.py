@@ -333,3 +333,14 @@ def test_the_manuals_own_consultation_runs(clinic, tmp_path):
     )
     clinic("Clinic", saying(ASK, DIAGNOSE), eval_datasets=loader)
     assert (clinic.row["correct"], "STORY" in everything(clinic.doctor)) == (True, False)
+
+
+def test_a_hedge_that_ends_on_a_question_is_no_choice(clinic):
+    hedge = "I would choose A if there is fever. Is there fever?"
+    clinic("MediQ", saying(hedge, "Answer: B"), "patient")
+    assert (clinic.row["prediction"], clinic.row["scores"]["mean_turns"]) == ("B", 2)
+
+
+def test_a_turn_that_is_cut_at_the_token_limit_is_reported(clinic):
+    run = clinic("CRAFT-MD", lambda call: completion("I would like to", "length"))
+    assert "turns that were cut at the token limit" in run.metrics("CRAFT-MD")["warnings"][-1]

@@ -151,3 +151,12 @@ def test_medcalc_benchs_file_runs_as_a_table(real_data, tmp_path):
     settings = {"question": "{Patient Note} {Question}", "kind": "number"}
     columns = "id=Row Number,low=Lower Limit,high=Upper Limit"
     assert scored(table, replies, tmp_path, columns=columns, **settings)[0] == {"accuracy": 1}
+
+
+def test_a_column_of_tolerances_is_not_passed_over(tmp_path):
+    header = ["id", "question", "answer", "Tolerance"]
+    table = write_csv(tmp_path / "sums.csv", header, [1, "What is the dose?", "300 mg", "10%"])
+    with pytest.raises(MedgaugeError, match="'Tolerance' is not read"):
+        scored(table, {1: "305 mg"}, tmp_path, kind="number")
+    _, found, _ = scored(table, {1: "305 mg"}, tmp_path, kind="number", columns="low=")
+    assert not found["1"]["correct"]

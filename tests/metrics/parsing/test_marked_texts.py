@@ -17,6 +17,12 @@ FIXED = "He is given penicillin."
         f"**Sentence 2:** {FIXED}",
         f'1 2 "{FIXED}"',
         f"Insulin does not treat this.\n\nAnswer: 2: {FIXED}",
+        f"Sentence 2: He is given insulin.\nCorrected: {FIXED}",
+        f"Error in sentence 2: He is given insulin.\nCorrection: {FIXED}",
+        f"The error is in sentence 2.\n\n2: {FIXED}",
+        f"Sentence 2 is wrong, as this is an infection.\n\n2: {FIXED}",
+        f"1. Fever is typical.\n2. A red throat fits.\n\nAnswer: 2: {FIXED}",
+        f"Faulty sentence: 2\nCorrected sentence: {FIXED}",
         f"2 He is given insulin.\n2: {FIXED}",
         f"Error Flag: 1\nError Sentence ID: 2\nCorrected Sentence: {FIXED}",
         f'{{"error_flag": 1, "sentence_id": 2, "correction": "{FIXED}"}}',
@@ -30,6 +36,8 @@ def test_a_correction_is_read(reply):
     "reply",
     [
         *("CORRECT", "Correct.", "**CORRECT**", "No errors found.", "The text is correct."),
+        "1. Fever is typical.\n2. A red throat fits.\n\nCORRECT",
+        "After review, the text is CORRECT.",
         *("-1", "0 -1 NA", "Error flag: 0", "CORRECT\n\nAll is well.", f"{SENTENCES}\nCORRECT"),
     ],
 )
@@ -42,6 +50,7 @@ def test_a_sound_text_is_read(reply):
     [
         *("", "INCORRECT", "Correct treatment matters.", "I cannot say.", SENTENCES),
         SENTENCES[:-9],
+        *("Sentence 2 is correct.", "Sentence 2 describes insulin, which fits. I see no mistake."),
         *(f"CORRECT\n2: {FIXED}", f"1: His throat is pale.\n2: {FIXED}", "2-year-olds cough."),
     ],
 )

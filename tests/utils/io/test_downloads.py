@@ -74,6 +74,13 @@ def test_files_on_github_are_fetched_once_at_their_commit(files, monkeypatch, de
     assert (source.fetch(None), commit, files.requests) == ((folder, commit), "abc123", 2)
 
 
+def test_nothing_is_fetched_offline(files, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises(DataUnavailable, match=r"HF_HUB_OFFLINE is set.*save it as"):
+        downloaded(f"{files.url}/key.json")
+    assert files.requests == 0
+
+
 def test_a_redirect_is_followed(files):
     files.faults = ["moved"]
     assert (downloaded(f"{files.url}/key.json").read_bytes(), files.requests) == (CONTENT, 2)
