@@ -131,7 +131,8 @@ def test_a_killed_study_resumes_and_its_leaderboard_compiles(scripted, tmp_path)
     assert subprocess.run(command, cwd=ROOT, capture_output=True).returncode == 0
     # Only the call that was in flight, whose reply never arrived, is made again.
     asked = Counter(call.content for call in server.calls)
-    assert (len(asked), asked.total()) == (30, 31)
+    # Two of the demo sets have the same items, which leaves eight calls for each model.
+    assert (len(asked), asked.total()) == (24, 25)
     assert list(leaderboard(tmp_path)) == ["m-A", "m-B", "m-C", "SmolLM2-135M-Instruct"]
     assert compiled(tmp_path / "comparison/leaderboard.tex").pages == 1
 

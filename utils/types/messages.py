@@ -198,9 +198,9 @@ class Reply:
     logprobs: Sequence[TokenLogprob] = ()
     loglikelihoods: Sequence[float] = ()
     """One for each of the request's continuations."""
-    token_details: Mapping[str, int] = field(default_factory=dict)
+    token_details: Mapping[str, int] = field(default_factory=dict, hash=False)
     """Parts of the two counts, such as `cached` and `reasoning`, as a row's `tokens` names them."""
-    scores: Mapping[str, float] = field(default_factory=dict)
+    scores: Mapping[str, float] = field(default_factory=dict, hash=False)
     """A classifier's score for each of the request's `choices`, or for each label."""
 
     @property

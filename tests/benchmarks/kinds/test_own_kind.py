@@ -121,7 +121,7 @@ def test_the_report_shows_its_dialogue(compared, browser):
     page = browser.new_page()
     page.goto((compared.output / "report.html").as_uri())
     assert "miss_rate (lower is better)" in page.inner_text("#scores")
-    assert "The share of diagnoses missed." in page.text_content(".meanings")
+    assert "The share of diagnoses missed." in page.text_content("#scores")
     page.fill("#search", "anaemia")
     good, poor = page.locator(".card .dialogue").all()
     assert good.locator("b").all_inner_texts() == [

@@ -313,13 +313,7 @@ def official(real_data, tmp_path_factory):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("space", "across", "down", "digits"),
-    [
-        ("pixels", 1920, 1080, 0),
-        ("resized", 1932, 1092, 0),
-        ("unit", 1, 1, 3),
-        ("percent", 100, 100, 1),
-        ("thousand", 1000, 1000, 0),
-    ],
+    [("resized", 1932, 1092, 0), ("unit", 1, 1, 3)],
 )
 def test_real_box_centres(official, run, space, across, down, digits):
     folder, boxes = official

@@ -146,9 +146,10 @@ def test_warnings_wait_behind_a_link(show):  # noqa: F811
 
 def test_a_phone_and_a_keyboard_reach_everything(show):  # noqa: F811
     page = show("both", "VQA_RAD-demo")
+    page.eval_on_selector_all(".scroll table", "all => all.forEach(t => t.style.minWidth = '40em')")
     page.set_viewport_size({"width": 390, "height": 700})
     page.eval_on_selector_all("details", "all => all.forEach(each => each.open = true)")
-    page.wait_for_selector(".scroll.wide")
+    page.wait_for_selector(".scroll.wide:visible")
     scrolling = """() => [...document.querySelectorAll("main *")].filter((each) =>
         /auto|scroll/.test(getComputedStyle(each).overflow)
         && (each.scrollWidth > each.clientWidth + 1 || each.scrollHeight > each.clientHeight + 1)

@@ -1,7 +1,11 @@
 """Restricted data: every text of it holds a marker, which no shareable file may."""
 
+import base64
+import gzip
 import json
+import re
 import shutil
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -60,12 +64,20 @@ class Notes(Benchmark):
             warnings=["CANARY"],
         )
 """
+WEBP_IN_BASE64 = "uklgr"
 
 
 def leaks(output, marker="canary"):
     files = [file for name in SHAREABLE for file in output.glob(name)]
     assert len(files) >= 5
-    return [file.name for file in files if marker in file.read_text("utf-8").lower()]
+    return [file.name for file in files if marker in unpacked(file).lower()]
+
+
+def unpacked(file):
+    """A report may hold its items gzipped and in base64."""
+    text = file.read_text("utf-8")
+    packed = re.findall(r"H4sI[A-Za-z0-9+/=]+", text)
+    return text + "".join(gzip.decompress(base64.b64decode(each)).decode() for each in packed)
 
 
 def write_private(path, gold="CANARY spleen"):
@@ -147,7 +159,7 @@ def test_no_place_in_a_table_reaches_a_shareable_file(command, scripted, tmp_pat
     assert {row["status"] for row in rows} == {"ok", "unparsed", "rejected", "judge_failed"}
     assert any("CANARY is close" in json.dumps(row) for row in rows)
     for output in [*outputs, command("compare", *outputs, output_path=tmp_path / "both").output]:
-        assert leaks(output) == leaks(output, "base64") == []
+        assert leaks(output) == leaks(output, WEBP_IN_BASE64) == []
 
 
 def test_a_kinds_own_text_is_shared_only_where_it_says_so(command, tmp_path):
@@ -169,7 +181,8 @@ def test_a_kinds_own_text_is_shared_only_where_it_says_so(command, tmp_path):
     assert read(both / "restricted_ids.json") == ["CANARY"]
     assert read(both / "restricted_comparison.json")["Notes"]["ids"] == ["CANARY"]
     command("compare", a.output, b.output, **compared)
-    assert [file.name for file in both.iterdir() if b"CANARY" in file.read_bytes()] == []
+    files = filter(Path.is_file, both.rglob("*"))
+    assert [file.name for file in files if b"CANARY" in file.read_bytes()] == []
     assert "Falls" in (both / "table.md").read_text()
 
 
