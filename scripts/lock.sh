@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Writes requirements.lock, the versions that eval.sh, test.sh and CI install.
-# Arguments go on to `uv pip compile`. Run ./test.sh afterwards, which installs and tests the result.
+# Arguments go on to `uv pip compile`. Run ./test.sh afterwards, also with `-m sweep`.
 #   scripts/lock.sh                            follows a changed requirement, and keeps the other pins
 #   scripts/lock.sh --upgrade                  takes the newest versions
 #   scripts/lock.sh --upgrade -P 'torch<2.15'  does so, but holds one package back

@@ -145,6 +145,7 @@ def test_independent_cases_get_mcnemars_test():
     assert p == pytest.approx(mcnemar([[3, 7], [0, 2]]).pvalue)
 
 
+@pytest.mark.sweep
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("patients", "prevalence", "auroc"), [(40, 0.3, 0.93), (60, 0.15, 0.8), (100, 0.1, 0.9)]

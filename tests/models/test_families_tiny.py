@@ -101,6 +101,7 @@ def test_tiny_weights_are_claimed_for_exactly_the_families_run_here():
     assert {family.tested for family in built} == {"tiny weights"}
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("name", "layout"), CASES)
 def test_batched_equals_single_and_the_image_counts(first_logits, name, layout):
     alone, single, sizes = first_logits(name, layout, "single", batch_size=1, device="cpu")
@@ -125,6 +126,7 @@ def test_bfloat16_on_a_gpu_stays_near_float32(first_logits, name, layout):
         torch.testing.assert_close(rough, exact, atol=0.25, rtol=0)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("name", "layout"), ONE_A_LAYOUT)
 def test_sampling_follows_each_seed_at_any_batch_size(tiny, name, layout):
     shown = [] if layout == "text" else [picture(1)]

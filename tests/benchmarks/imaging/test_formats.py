@@ -190,6 +190,7 @@ def test_omnimedvqa_finds_the_gold_by_its_text_and_reports_the_flaws(bench):
     assert none.endswith("left out: Spots.json, row 4")
 
 
+@pytest.mark.sweep
 @pytest.mark.slow
 def test_omnimedvqa_loads_in_seconds_at_its_real_size(bench):
     for source in range(42):

@@ -156,7 +156,9 @@ def test_chestxray14s_published_scores(score, real_data):
     metrics = score("ChestX-ray14", responses=real_data / "ChestX-ray14/outputs/preds.csv")
     assert round(metrics["scores"]["macro_auroc"]["value"], 5) == 0.81817
     assert round(metrics["breakdowns"]["label"]["Effusion"]["auroc"]["value"], 4) == 0.8180
-    assert list(metrics["gaps"]) == ["sex", "age", "view"]
+    # Among these rows, one of the two views lacks cases of a finding.
+    assert list(metrics["gaps"]) == ["sex", "age"]
+    assert "in no test of a gap: age 48-58, age <39, view AP." in " ".join(metrics["notes"])
 
 
 def test_the_real_golds(real_data):

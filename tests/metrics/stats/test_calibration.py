@@ -59,6 +59,7 @@ def test_a_model_that_is_always_right_has_no_auroc():
     assert CALIBRATION["confidence_auroc"].value(rows_of([0.6, 0.9], [1, 1])) is None
 
 
+@pytest.mark.sweep
 @pytest.mark.slow
 @pytest.mark.parametrize(("count", "too_sure_by"), [(100, 0.05), (100, 0.2), (600, 0.1)])
 def test_the_intervals_cover_an_overconfident_models_truth(count, too_sure_by):

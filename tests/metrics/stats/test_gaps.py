@@ -58,6 +58,7 @@ def significant(patients_by_part, truth, worse_by=0.0):
     return found / TRIALS
 
 
+@pytest.mark.sweep
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("patients", "truth"),
@@ -67,6 +68,7 @@ def test_equal_parts_seldom_seem_to_differ(patients, truth):
     assert significant(patients, truth) <= 0.07
 
 
+@pytest.mark.sweep
 @pytest.mark.slow
 def test_a_real_gap_is_found():
     assert significant([50] * 4, 0.8, worse_by=0.3) > 0.9

@@ -132,6 +132,7 @@ def test_every_interval_has_width_holds_its_value_and_is_json(first, second, siz
                 assert low < high
 
 
+@pytest.mark.sweep
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
@@ -148,6 +149,7 @@ def test_intervals_cover_the_truth(name):
     assert 0.93 <= STUDIES[name].coverage() <= 0.97
 
 
+@pytest.mark.sweep
 @pytest.mark.slow
 @pytest.mark.parametrize("items", [20, 40])
 @pytest.mark.parametrize("name", SHAPES)

@@ -90,6 +90,7 @@ def test_a_clipped_difference_is_that_of_the_reported_scores():
     assert found.difference == pytest.approx(0.2)
 
 
+@pytest.mark.sweep
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["Accuracy, no correlation", "Accuracy"])
 def test_a_true_null_is_rejected_one_time_in_twenty(name):

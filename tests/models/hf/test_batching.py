@@ -71,6 +71,7 @@ def alone(monkeypatch, folder, requests, name=None):
         return ask(model_at(folder, name, batch_size=1), *requests)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("kind", sorted(BUILDERS))
 def test_rows_that_end_far_apart_get_what_they_get_alone(tmp_path, monkeypatch, steps, kind):
     BUILDERS[kind](tmp_path)

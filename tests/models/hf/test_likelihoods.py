@@ -80,6 +80,7 @@ def llama(tmp_path_factory):
     return folder, decoder("llama", folder)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("kind", "packs"), [*((k, True) for k in sorted(PACKED)), *((k, False) for k in UNPACKED)]
 )
@@ -186,6 +187,7 @@ def by_the_processor(network, processor, text, images, ending):
     return float(logprobs[range(len(ending)), tokens[-len(ending) :]].sum())
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("chat_template", [True, False])
 @pytest.mark.parametrize("kind", sorted(WITH_IMAGES))
 def test_images_get_the_figures_of_a_plain_pass(tmp_path, kind, chat_template):
