@@ -211,8 +211,12 @@ def test_a_failure_of_the_report_costs_no_score_and_leaves_no_stale_page(
 ):
     settings = {"eval_datasets": write_scans(tmp_path, 2), "model_name": "TestModel"}
     assert (command(**settings).output / "report.html").exists()
-    monkeypatch.setattr(thumbnails, "make", None)
-    monkeypatch.setattr(page, "item_list", None)
+
+    def fail(*args):
+        raise RuntimeError("out of order")
+
+    monkeypatch.setattr(thumbnails, "make", fail)
+    monkeypatch.setattr(page, "item_list", fail)
     run = command(**settings, limit=1)
     assert (run.code, run.metrics("scans")["rows"]) == (0, 1)
     assert run.text.count("The scores are not affected") == 2
