@@ -41,18 +41,34 @@ class Prompt:
 
 
 @dataclass(frozen=True)
-class Choices:
-    """A request for log-likelihoods, as tensors of one row."""
+class Item:
+    """A request, as tensors of one row."""
 
     inputs: Any
     endings: list[Tokens]
+    """Its continuations, if it asks for log-likelihoods."""
     prompt: Prompt
     images: Sequence[Image]
-    has_video: bool = False
+    has_video: bool
 
-    @property
+    @cached_property
     def tokens(self) -> list[int]:
         return list(self.inputs["input_ids"][0].tolist())
+
+    @property
+    def has_media(self) -> bool:
+        return bool(self.images) or self.has_video
+
+    def stems(self, *, apart: bool = False) -> list[Tokens]:
+        """The continuations without their last tokens, less each with which another one begins.
+
+        With `apart` those stay, and come first, for a model whose logits depend on what follows.
+        """
+        stems = dict.fromkeys(ending[:-1] for ending in self.endings)
+        if apart:
+            return sorted(stems, key=len)
+        within = {stem[:n] for stem in stems for n in range(len(stem))}
+        return [stem for stem in stems if stem not in within]
 
 
 class Codec:
@@ -79,7 +95,14 @@ class Codec:
 
     def encode(self, requests: Sequence[Request]) -> tuple[Any, list[Prompt]]:
         """The batch's padded tensors, and each row's facts."""
-        shaped = [self.shaped(request) for request in requests]
+        return self._padded([self.shaped(request) for request in requests])
+
+    def encode_alone(self, request: Request) -> Item:
+        request, notes = self.shaped(request)
+        inputs, [prompt] = self._padded([(request, notes)])
+        return Item(inputs, [], prompt, request.images, bool(request.videos))
+
+    def _padded(self, shaped: Sequence[tuple[Request, list[str]]]) -> tuple[Any, list[Prompt]]:
         inputs = self._inputs([request for request, _ in shaped])
         sizes = iter(self._image_sizes(inputs))
         prompts = []
@@ -91,7 +114,7 @@ class Codec:
             prompts.append(Prompt(length, tuple(notes), whole, opening))
         return inputs, prompts
 
-    def encode_choices(self, request: Request) -> Choices:
+    def encode_choices(self, request: Request) -> Item:
         request, notes = self.shaped(request)
         parted = self.parted(request, notes)
         inputs = self._tensors([parted.text], [request])
@@ -100,7 +123,7 @@ class Codec:
             if getattr(value, "shape", ())[:2] == shape:
                 inputs[name] = value[:, :length]
         prompt = Prompt(length, tuple(notes), tuple(self._image_sizes(inputs)), "")
-        return Choices(inputs, parted.endings, prompt, request.images, bool(request.videos))
+        return Item(inputs, parted.endings, prompt, request.images, bool(request.videos))
 
     def encode_images(self, images: Sequence[Image]) -> Any:
         request = Request((user(*images, "."),), Sampling(1))

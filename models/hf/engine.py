@@ -4,37 +4,34 @@ import gc
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from queue import Queue
 from threading import Lock, Thread
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 
 from medgauge.models.base import Footprint, ModelSpec
 from medgauge.models.families import Family, require_fit
-from medgauge.models.hf import limits
-from medgauge.models.hf.chat import Choices, Codec, Prompt
+from medgauge.models.hf import architectures, limits
+from medgauge.models.hf.chat import Codec, Item, Prompt
 from medgauge.models.hf.checks import check_limits, family_template
 from medgauge.models.hf.loading import PLACEMENT_ARGS, Loader
 from medgauge.models.hf.plain import choose_codec
+from medgauge.models.hf.writing.drafts import Draft
 from medgauge.models.local.batching import NO_LIMIT, BatchedModel, Call, failing_together
 from medgauge.models.local.chats import shaping
 from medgauge.models.local.checkpoints import find_checkpoint
 from medgauge.models.local.generation import end_ids, ignored_settings, saved_settings
 from medgauge.models.local.memory import devices_of, weight_bytes
-from medgauge.models.local.replies import has_stopped, too_long
+from medgauge.models.local.replies import too_long
 from medgauge.utils.errors import CallFailed, ImageError
 from medgauge.utils.media import Image
-from medgauge.utils.types import Finish, JsonValue, Reply
-
-if TYPE_CHECKING:
-    from medgauge.models.hf.decoding import RowFinisher, RowSampler
+from medgauge.utils.types import JsonValue, Reply
 
 OUT_OF_MEMORY = re.compile(r"out of memory|allocate memory|ALLOC_FAILED")
 
 Padded = tuple[Any, list[Prompt]]
-Encoded = Padded | list[Choices]
+Encoded = Padded | list[Item]
 Ready = tuple[list[Call], Encoded | None]
 
 
@@ -67,7 +64,7 @@ class TransformersModel(BatchedModel):
         self.running_rows = options.batch_size or limits.RUNNING_ROWS[self.hardware]
         usual = 4 * options.batch_size if options.batch_size else limits.CONCURRENCY[self.hardware]
         self.concurrency = spec.concurrency or usual
-        self._set_limits(limits.WHOLE[self.hardware])
+        self._set_limits(limits.BATCH[self.hardware])
         self._encoding = Lock()
         # -1 asks vLLM for the longest context that fits. Here no memory is set aside for it.
         self.max_model_len = max(options.max_model_len or 0, 0)
@@ -90,7 +87,7 @@ class TransformersModel(BatchedModel):
         }
         self.model: Any = None
         self.running: Any = None
-        self.scorer: Any = None
+        self.reader: Any = None
 
     def _read_without_weights(self) -> dict[str, JsonValue]:
         """Gives what sets its replies apart from those that an earlier release saved."""
@@ -117,26 +114,27 @@ class TransformersModel(BatchedModel):
         return Footprint(devices_of(self.loader.device), size)
 
     def load(self) -> None:
-        from medgauge.models.hf.likelihoods.scorer import Scorer
-        from medgauge.models.hf.running_batch import RunningBatch, can_run
+        from medgauge.models.hf.reading.reader import Reader
+        from medgauge.models.hf.writing.running_batch import RunningBatch
 
         processor, self.model = self.loader.load()
         if self.checkpoint.original_layout:
             self.codec = self._codec(processor)
         self.stop_ids = self.codec.stop_ids(end_ids(self.model.generation_config.to_dict()))
         self.context = min(limits.positions(self.model), self.max_model_len or NO_LIMIT)
-        self.running, self.joins = RunningBatch(self.model), can_run(self.model)
-        self._set_limits((limits.JOINING if self.joins else limits.WHOLE)[self.hardware])
+        self.running = RunningBatch(self.model)
         room = limits.cache_tokens(self.model)
         self.cache_budget = NO_LIMIT if self.options.batch_size else room
-        sizes = limits.prefix_tokens(room), limits.PACKED[self.hardware]
-        self.scorer = Scorer(self.model, *sizes, self._encode_images)
+        self.pads = not architectures.is_proven(self.model)
+        if not self.pads:
+            sizes = limits.prefix_tokens(room), limits.PACKED[self.hardware]
+            self.reader = Reader(self.model, *sizes, self._encode_images)
         if self.hardware == "gpu":
             # cuDNN plans anew for each shape that it has not seen, and each step brings one.
             torch.backends.cuda.enable_cudnn_sdp(False)
 
     def unload(self) -> None:
-        self.model = self.running = self.scorer = None
+        self.model = self.running = self.reader = None
         gc.collect()
         torch.cuda.empty_cache()
 
@@ -184,10 +182,10 @@ class TransformersModel(BatchedModel):
             return None
         crowded = False
         try:
-            encoded = encoded or self._encode(calls)
-            if isinstance(encoded, list):
-                return self._score(calls, encoded)
-            return self._generate(calls, encoded, whole or not self.joins)
+            encoded = encoded or self._encode(calls, whole=whole)
+            if isinstance(encoded, tuple):
+                return self._write_whole(calls, *encoded)
+            return (self._score if calls[0].request.continuations else self._write)(calls, encoded)
         except (ImageError, TemplateError, ValueError) as error:
             problem = f"{type(error).__name__}: {error}"
         except (MemoryError, RuntimeError) as error:
@@ -205,15 +203,19 @@ class TransformersModel(BatchedModel):
         self.run_batch(left[: len(left) // 2], whole=whole)
         return self.run_batch(left[len(left) // 2 :], whole=whole)
 
-    def _score(self, calls: Sequence[Call], items: Sequence[Choices]) -> None:
-        fitting = []
+    def _fitting(self, calls: Sequence[Call], items: Sequence[Item]) -> list[tuple[Call, Item]]:
         for call, item in zip(calls, items, strict=True):
-            # The last token is never read, so it takes no place.
-            if max(map(len, item.endings)) - 1 <= self._room(item.prompt):
-                fitting.append((call, item))
-            else:
+            # A continuation's last token is never read, so it takes no place.
+            needed = max(map(len, item.endings)) - 1 if item.endings else 1
+            if needed > self._room(item.prompt):
                 call.answer(too_long(self.context, item.prompt.length))
-        for place, sums in self.scorer.score([item for _, item in fitting]):
+        return [(call, item) for call, item in zip(calls, items, strict=True) if not call.answered]
+
+    def _score(self, calls: Sequence[Call], items: Sequence[Item]) -> None:
+        from medgauge.models.hf.scorer import score
+
+        fitting = self._fitting(calls, items)
+        for place, sums in score(self.model, self.reader, [item for _, item in fitting]):
             call, item = fitting[place]
             length, sizes, notes = item.prompt.length, item.prompt.image_sizes, item.prompt.notes
             call.answer(Reply("", "", "stop", length, 0, sizes, notes, loglikelihoods=sums))
@@ -226,17 +228,44 @@ class TransformersModel(BatchedModel):
             return self.context - 1 if prompt.length <= self.context else -1
         return self.context - prompt.length
 
-    def _generate(self, calls: Sequence[Call], encoded: Padded, whole: bool) -> None:
-        inputs, prompts = encoded
+    def _write(self, calls: Sequence[Call], items: Sequence[Item]) -> None:
+        """Each prompt's logits give the first token, and the running batch does the rest."""
+        from medgauge.models.hf.writing.running_batch import write_next
+
+        fitting = self._fitting(calls, items)
+        drafts = [self._draft(call, item.prompt, item.tokens) for call, item in fitting]
+        while drafts and not self.running.has_room(drafts, self.running_rows, self.cache_budget):
+            if not self._step() and self.closing.is_set():
+                return
+        begun = []
+        for readings in self.reader.passes([item for _, item in fitting]):
+            logits = torch.cat([reading.logits for reading in readings.values()])
+            write_next([drafts[place] for place in readings], logits)
+            begun += [(drafts[n], reading) for n, reading in readings.items() if not drafts[n].done]
+            if self.closing.is_set():
+                return
+        # Only now, since a batch that fails is tried again from its start.
+        if begun:
+            with self._rescuing():
+                self.running.add(begun)
+
+    def _write_whole(self, calls: Sequence[Call], inputs: Any, prompts: Sequence[Prompt]) -> None:
+        from medgauge.models.hf.network import decoder_start
+        from medgauge.models.hf.writing.whole_batch import write_whole
+
         if min(map(self._room, prompts)) < 1:
-            return self.run_batch(self._without_overlong(calls, prompts), whole=whole)
-        sampler, finisher = self._hooks(calls, prompts)
-        if not whole:
-            return self._join(calls, inputs, sampler, finisher)
-        wanted = max(finisher.limits)
+            return self.run_batch(self._without_overlong(calls, prompts), whole=True)
+        drafts = []
+        for call, prompt, row in zip(calls, prompts, inputs["input_ids"].tolist(), strict=True):
+            apart = self.checkpoint.has_encoder
+            earlier = [decoder_start(self.model)] if apart else row[-prompt.length :]
+            drafts.append(self._draft(call, prompt, earlier))
+        wanted = max(draft.limit for draft in drafts)
         steps = min(wanted, limits.shared_steps(self.model, [prompt.length for prompt in prompts]))
         if steps:
-            self._generate_text(inputs, sampler, finisher, steps)
+            pad = self.codec.tokenizer.pad_token_id
+            tokens = {"eos_token_id": sorted(self.stop_ids), "pad_token_id": pad}
+            write_whole(self.model, inputs, drafts, self.closing, max_new_tokens=steps, **tokens)
         for call in calls:
             if call.answered or self.closing.is_set():
                 continue
@@ -246,24 +275,9 @@ class TransformersModel(BatchedModel):
                 call.answer(CallFailed("the checkpoint's own code ended the reply early"))
         return None
 
-    def _join(
-        self, calls: Sequence[Call], inputs: Any, sampler: "RowSampler", finisher: "RowFinisher"
-    ) -> None:
-        """The library reads the prompts and their images, and the running batch does the rest."""
-        from medgauge.models.hf.running_batch import Row, first_pass
-
-        rows = [
-            Row(call, n, sampler, finisher, inputs["input_ids"][n, sampler.padding[n] :].cpu())
-            for n, call in enumerate(calls)
-        ]
-        while not self.running.has_room(rows, self.running_rows, self.cache_budget):
-            if not self._step() and self.closing.is_set():
-                return
-        with first_pass(self.model) as seen:
-            self._generate_text(inputs, sampler, finisher, 1)
-        if going := [row for row in rows if not finisher.done[row.index]]:
-            with self._rescuing():
-                self.running.add(going, seen)
+    def _draft(self, call: Call, prompt: Prompt, earlier: Sequence[int]) -> Draft:
+        limit = min(call.request.sampling.max_new_tokens, self._room(prompt))
+        return Draft(call, prompt, earlier, limit, self.codec, self.stop_ids)
 
     def _step(self) -> bool:
         """Whether the running batch has more to do."""
@@ -286,57 +300,21 @@ class TransformersModel(BatchedModel):
             return
         self.running_rows = max(1, len(self.running.rows) // 2)
         calls = self.running.clear()
+        self.reader.forget()
         size = min(self.running_rows, self.max_rows)
         with failing_together(calls):
             for start in range(0, len(calls), size):
                 self.run_batch(calls[start : start + size], whole=True)
 
-    def _hooks(
-        self, calls: Sequence[Call], prompts: Sequence[Prompt]
-    ) -> tuple["RowSampler", "RowFinisher"]:
-        from medgauge.models.hf.decoding import Draft, RowFinisher, RowSampler
-
+    def _encode(self, calls: Sequence[Call], *, whole: bool = False) -> Encoded:
         requests = [call.request for call in calls]
-        drafts = [
-            Draft(
-                min(request.sampling.max_new_tokens, self._room(prompt)),
-                request.top_logprobs,
-                partial(has_stopped, stop=request.stop, decode=self.codec.decode),
-            )
-            for request, prompt in zip(requests, prompts, strict=True)
-        ]
-
-        def finish(row: int, reason: Finish) -> None:
-            tokens, steps = drafts[row].tokens, drafts[row].steps
-            calls[row].answer(self.codec.reply(requests[row], prompts[row], tokens, reason, steps))
-
-        # The sampler sees only the decoder's tokens, among which an encoder's padding is not.
-        lengths = [0 if self.checkpoint.has_encoder else prompt.length for prompt in prompts]
-        samplings = [request.sampling for request in requests]
-        sampler = RowSampler(samplings, [max(lengths) - length for length in lengths])
-        return sampler, RowFinisher(drafts, self.stop_ids, finish, self.closing)
-
-    def _generate_text(
-        self, inputs: Any, sampler: "RowSampler", finisher: "RowFinisher", tokens: int
-    ) -> None:
-        from medgauge.models.hf.decoding import generate
-
-        generate(
-            self.model,
-            inputs,
-            max_new_tokens=tokens,
-            eos_token_id=sorted(self.stop_ids),
-            pad_token_id=self.codec.tokenizer.pad_token_id,
-            logits_processor=[finisher.see, sampler],
-            stopping_criteria=[finisher],
-        )
-
-    def _encode(self, calls: Sequence[Call]) -> Encoded:
         try:
             with self._encoding:  # A tokenizer keeps its padding as state.
-                if calls[0].request.continuations:
-                    return [self.codec.encode_choices(call.request) for call in calls]
-                return self.codec.encode([call.request for call in calls])
+                if requests[0].continuations:
+                    return [self.codec.encode_choices(request) for request in requests]
+                if whole or self.pads:
+                    return self.codec.encode(requests)
+                return [self.codec.encode_alone(request) for request in requests]
         except (RuntimeError, ArithmeticError) as error:
             raise ValueError(f"the processor cannot take this item ({error})") from error
 

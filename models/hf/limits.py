@@ -12,18 +12,16 @@ from medgauge.models.local.batching import NO_LIMIT
 @dataclass(frozen=True)
 class Limits:
     rows: int
-    """In one pass over prompts."""
+    """In one batch of prompts."""
     tokens: int
-    """In that pass, with its padding."""
+    """In that batch, with its padding."""
     padding: int
     """About as many tokens as cost what a batch of their own would."""
 
 
-# Where rows join a running batch, a small pass over prompts costs little, and padding is waste.
-JOINING = {"cpu": Limits(16, 512, 32), "gpu": Limits(64, 16384, 1024)}
-WHOLE = {"cpu": Limits(16, 4096, 256), "gpu": Limits(128, 32768, 8192)}
+BATCH = {"cpu": Limits(16, 4096, 256), "gpu": Limits(128, 32768, 8192)}
 PACKED = {"cpu": 512, "gpu": 16384}
-"""New tokens in one pass for log-likelihoods, unless a single item has more."""
+"""New tokens in one pass over unpadded prompts, unless a single item has more."""
 MOST_PREFIX_TOKENS = 16384
 RUNNING_ROWS = {"cpu": 64, "gpu": 256}
 CONCURRENCY = {"cpu": 128, "gpu": 1024}
@@ -55,8 +53,8 @@ def cache_tokens(model: Any) -> int:
 
 
 def prefix_tokens(room: int) -> int:
-    """How many tokens of earlier prompts are kept, where `cache_tokens` gave `room`."""
-    return min(room // 2, MOST_PREFIX_TOKENS)
+    """How many tokens of earlier texts are kept, and as many of prompts with images."""
+    return min(room // 4, MOST_PREFIX_TOKENS)
 
 
 def shared_steps(model: Any, lengths: Sequence[int]) -> int:

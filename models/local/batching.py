@@ -60,6 +60,8 @@ class BatchedModel(Model):
     max_rows: int
     token_budget: int
     """For a batch's prompts, with their padding."""
+    pads = True
+    """If not, calls keep their order, in which those about one image come together."""
     padding_budget = NO_LIMIT
     cache_budget = NO_LIMIT
     """For its prompts and the longest replies that they may get."""
@@ -126,7 +128,8 @@ class BatchedModel(Model):
                 return []
             oldest = self._waiting[0]
             batch: list[Call] = []
-            for call in sorted(self._waiting, key=lambda call: abs(call.size - oldest.size)):
+            nearest = sorted(self._waiting, key=lambda call: abs(call.size - oldest.size))
+            for call in nearest if self.pads else self._waiting:
                 if batch and not self._fits([*batch, call]):
                     break
                 batch.append(call)
@@ -149,9 +152,10 @@ class BatchedModel(Model):
         longest = max(call.size for call in batch)
         writing = [call.request for call in batch if not call.request.continuations]
         reply = max((request.sampling.max_new_tokens for request in writing), default=0)
+        padding = sum(longest - call.size for call in batch)
         return (
             len(batch) <= self.max_rows
             and len(batch) * longest <= self.token_budget
-            and sum(longest - call.size for call in batch) <= self.padding_budget
+            and (not self.pads or padding <= self.padding_budget)
             and len(batch) * min(longest + reply, self.context) <= self.cache_budget
         )

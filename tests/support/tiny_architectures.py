@@ -3,7 +3,19 @@
 import torch
 import transformers
 
+from medgauge.models.hf import architectures
 from tests.support import tiny_checkpoints
+
+WINDOW = {"sliding_window": 16}
+SOME_WINDOWS = {"use_sliding_window": True, "max_window_layers": 1, **WINDOW}
+EXPERTS = {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16}
+PACKED = {
+    **{kind: {} for kind in architectures.TEXT_TYPES},
+    **{"mistral": WINDOW, "mixtral": WINDOW, "phi3": WINDOW},
+    **{"qwen2": SOME_WINDOWS, "qwen3": SOME_WINDOWS, "qwen3_moe": SOME_WINDOWS | EXPERTS},
+    "gemma3_text": WINDOW | {"layer_types": ["sliding_attention", "full_attention"]},
+    "gpt2": {"scale_attn_by_inverse_layer_idx": True},
+}
 
 
 def decoder(kind, folder, **config):

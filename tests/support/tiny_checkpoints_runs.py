@@ -8,7 +8,9 @@ import PIL.Image
 
 from medgauge.models.base import EngineOptions, ModelSpec
 from medgauge.models.catalogue import family_of, open_model
-from medgauge.models.hf import decoding
+from medgauge.models.hf import architectures
+from medgauge.models.hf.engine import TransformersModel
+from medgauge.models.hf.writing import sampling
 from medgauge.utils.media import as_image
 from medgauge.utils.types import Message, Request, Sampling, user
 
@@ -37,20 +39,24 @@ def write_items(folder, *, images=True, last_seed=3):
 def watch(monkeypatch):
     """The logits of each step by the item's seed, and the size of each batch."""
     logits, batches = defaultdict(list), []
+    choose, run_batch = sampling.choose, TransformersModel.run_batch
 
-    class Watched(decoding.RowSampler):
-        def __init__(self, samplings, padding):
-            super().__init__(samplings, padding)
-            self.seeds = [sampling.seed for sampling in samplings]
-            batches.append(len(samplings))
+    def seen(drafts, scores):
+        for draft, row in zip(drafts, scores, strict=True):
+            logits[draft.request.sampling.seed].append(row.cpu().clone())
+        return choose(drafts, scores)
 
-        def __call__(self, input_ids, scores):
-            for seed, row in zip(self.seeds, scores, strict=True):
-                logits[seed].append(row.float().cpu().clone())
-            return super().__call__(input_ids, scores)
+    def counted(model, calls, *more, **named):
+        batches.append(len(calls))
+        run_batch(model, calls, *more, **named)
 
-    monkeypatch.setattr(decoding, "RowSampler", Watched)
+    monkeypatch.setattr(sampling, "choose", seen)
+    monkeypatch.setattr(TransformersModel, "run_batch", counted)
     return logits, batches
+
+
+def leave_to_the_library(monkeypatch):
+    monkeypatch.setattr(architectures, "is_proven", lambda model: False)
 
 
 def model_at(folder, name=None, **options):
@@ -58,10 +64,10 @@ def model_at(folder, name=None, **options):
     return open_model(spec, family_of(spec))
 
 
-def request(*parts, **sampling):
+def request(*parts, **settings):
     """Of one user turn, or of whole messages."""
     messages = parts if isinstance(parts[0], Message) else (user(*parts),)
-    return Request(messages, Sampling(**{"max_new_tokens": 6, **sampling}))
+    return Request(messages, Sampling(**{"max_new_tokens": 6, **settings}))
 
 
 def ask(model, *requests):

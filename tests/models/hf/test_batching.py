@@ -9,23 +9,30 @@ import pytest
 import torch
 import transformers
 
-from medgauge.models.hf import limits, row_cache, running_batch
+from medgauge.models.hf import architectures, limits
 from medgauge.models.hf.chat import Codec
-from medgauge.models.hf.running_batch import RunningBatch
+from medgauge.models.hf.reading.reader import Reader
+from medgauge.models.hf.writing import row_cache
+from medgauge.models.hf.writing.running_batch import RunningBatch
 from medgauge.utils.errors import CallFailed
 from tests.support import tiny_checkpoints
-from tests.support.tiny_architectures import decoder, idefics3
-from tests.support.tiny_checkpoints_runs import ask, model_at, picture, request, watch
+from tests.support.tiny_architectures import PACKED, decoder, idefics3
+from tests.support.tiny_checkpoints_runs import (
+    ask,
+    leave_to_the_library,
+    model_at,
+    picture,
+    request,
+    watch,
+)
 
 REPLY_LIMITS = (2, 40, 1, 9, 15, 3, 35, 5)
 
-
-WINDOWS = {"mistral": {"sliding_window": 32}, "gemma3_text": {"sliding_window": 32}}
 BUILDERS = {
-    **{kind: partial(decoder, kind, **WINDOWS.get(kind, {})) for kind in running_batch.TEXT_TYPES},
+    **{kind: partial(decoder, kind, **config) for kind, config in PACKED.items()},
     **{
         kind: idefics3 if kind == "idefics3" else tiny_checkpoints.LAYOUTS[kind]
-        for kind in running_batch.IMAGE_TYPES | running_batch.QWEN_VL_TYPES
+        for kind in architectures.IMAGE_TYPES | architectures.QWEN_VL_TYPES
     },
     "original_mistral": tiny_checkpoints.LAYOUTS["original_mistral"],
 }
@@ -43,7 +50,7 @@ def steps(monkeypatch):
     seen, step = [], RunningBatch.step
 
     def watched(batch):
-        seen.append([row.finisher.limits[row.index] for row in batch.rows])
+        seen.append([row.draft.limit for row in batch.rows])
         step(batch)
 
     monkeypatch.setattr(RunningBatch, "step", watched)
@@ -51,11 +58,12 @@ def steps(monkeypatch):
 
 
 def uneven(*, images=False):
-    """Prompts of many lengths. Every third is sampled, and has a penalty."""
+    """Prompts of many lengths, of which some share images or text. Every third is sampled."""
     sampling = {"temperature": 1.5, "repetition_penalty": 1.3}
     return [
         request(
-            *[picture(n, (40 + 30 * k, 60)) for k in range(n % 3 if images else 0)],
+            *[picture(n // 5, (40 + 30 * k, 60)) for k in range(n % 3 if images else 0)],
+            "Why not? Because.\n" * (n % 2 * 3),
             f"{n}: " + "Why so? " * (5 * n % 11),
             max_new_tokens=limit,
             seed=n,
@@ -67,7 +75,7 @@ def uneven(*, images=False):
 
 def alone(monkeypatch, folder, requests, name=None):
     with monkeypatch.context() as patch:
-        patch.setattr(running_batch, "can_run", lambda model: False)
+        leave_to_the_library(patch)
         return ask(model_at(folder, name, batch_size=1), *requests)
 
 
@@ -77,12 +85,12 @@ def test_rows_that_end_far_apart_get_what_they_get_alone(tmp_path, monkeypatch, 
     BUILDERS[kind](tmp_path)
     monkeypatch.setattr(Codec, "stop_ids", lambda codec, configured: {9999})
     name = "LLava_Med" if kind == "original_mistral" else None
-    requests = uneven(images=kind not in running_batch.TEXT_TYPES)
+    requests = uneven(images=kind not in architectures.TEXT_TYPES)
     expected = alone(monkeypatch, tmp_path, requests, name)
     assert not steps
     assert max(reply.completion_tokens for reply in expected) >= 35
     monkeypatch.setattr(row_cache, "SPARE_COLUMNS", 8)
-    monkeypatch.setitem(limits.JOINING, "cpu", limits.Limits(2, 9999, 9999))
+    monkeypatch.setitem(limits.BATCH, "cpu", limits.Limits(2, 9999, 9999))
     monkeypatch.setitem(limits.RUNNING_ROWS, "cpu", 4)
     assert ask(model_at(tmp_path, name), *requests) == expected
     assert 2 < max(map(len, steps)) <= 4
@@ -114,9 +122,10 @@ def test_the_room_for_replies_bounds_the_batch(text, monkeypatch, steps):
         assert max(map(len, steps)) == rows
 
 
-def test_prompts_of_unlike_length_are_read_apart(text, monkeypatch):
+def test_prompts_of_unlike_length_are_padded_apart(text, monkeypatch):
+    leave_to_the_library(monkeypatch)
     _, batches = watch(monkeypatch)
-    ask(model_at(text), *[request("Why?"), request("Why? " * 100)] * 2)
+    ask(model_at(text), *[request("Why?"), request("Why? " * 180)] * 2)
     assert batches == [2, 2]
 
 
@@ -140,27 +149,27 @@ def test_the_first_batch_waits_for_the_rest_of_a_burst(text, monkeypatch):
 
 
 def test_the_next_batch_is_encoded_while_this_one_is_generated(text, monkeypatch):
-    encode, generate = Codec.encode, transformers.LlamaForCausalLM.generate
+    encode, passes = Codec.encode_alone, Reader.passes
     encoded = threading.Semaphore(0)
 
-    def counted(codec, requests):
+    def counted(codec, asked):
         encoded.release()
-        return encode(codec, requests)
+        return encode(codec, asked)
 
-    def once_both_are_encoded(model, **arguments):
+    def once_both_are_encoded(reader, items):
         assert all(encoded.acquire(timeout=10) for _ in range(2))
         encoded.release(2)
-        return generate(model, **arguments)
+        return passes(reader, items)
 
-    monkeypatch.setattr(Codec, "encode", counted)
-    monkeypatch.setattr(transformers.LlamaForCausalLM, "generate", once_both_are_encoded)
+    monkeypatch.setattr(Codec, "encode_alone", counted)
+    monkeypatch.setattr(Reader, "passes", once_both_are_encoded)
     replies = ask(model_at(text, batch_size=1), request("Why?"), request("How?"))
     assert [reply.completion_tokens for reply in replies] == [6, 6]
 
 
 @pytest.mark.parametrize(
     ("kind", "config"),
-    [("gpt_neox", {}), ("llama", {"rope_parameters": {"rope_type": "dynamic", "factor": 2.0}})],
+    [("bloom", {}), ("llama", {"rope_parameters": {"rope_type": "dynamic", "factor": 2.0}})],
 )
 def test_what_is_not_proven_stays_with_the_librarys_loop(
     tmp_path, monkeypatch, steps, kind, config
@@ -209,7 +218,7 @@ def test_logits_that_overflow_in_mid_reply_fail_that_row_alone(
         return output
 
     monkeypatch.setattr(transformers.LlamaForCausalLM, "forward", overflowing)
-    monkeypatch.setattr(running_batch, "can_run", lambda model: joins)
+    monkeypatch.setattr(architectures, "is_proven", lambda model: joins)
     broken = request("Why? " * 4, max_new_tokens=20, temperature=temperature)
     error, *replies = ask(model_at(text), broken, sound)
     assert isinstance(error, CallFailed)
@@ -237,16 +246,17 @@ def test_a_running_batch_that_finds_no_memory_loses_no_reply(text, monkeypatch, 
 def test_a_prompt_that_finds_no_memory_beside_other_rows_waits_for_them(text, monkeypatch):
     requests = [request("Why?", max_new_tokens=20), request("Why? " * 100)]
     expected = alone(monkeypatch, text, requests)
-    model, generate, faults = model_at(text), transformers.LlamaForCausalLM.generate, []
+    monkeypatch.setitem(limits.BATCH, "cpu", limits.Limits(1, 9999, 9999))
+    model, passes, faults = model_at(text), Reader.passes, []
 
-    def cramped(network, **arguments):
+    def cramped(reader, items):
         time.sleep(0.1)  # So that the next prompt is ready before the first reply ends.
         if model.running.rows:
             faults.append(True)
             raise torch.OutOfMemoryError("CUDA")
-        return generate(network, **arguments)
+        return passes(reader, items)
 
-    monkeypatch.setattr(transformers.LlamaForCausalLM, "generate", cramped)
+    monkeypatch.setattr(Reader, "passes", cramped)
     assert (ask(model, *requests), faults) == (expected, [True])
 
 

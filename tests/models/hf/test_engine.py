@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from functools import wraps
 
 import peft
 import pytest
@@ -11,14 +12,22 @@ import transformers
 from transformers.utils import import_utils
 
 from medgauge.models.base import EngineOptions
-from medgauge.models.hf import decoding
 from medgauge.models.hf.loading import Loader
+from medgauge.models.hf.writing.drafts import Draft
 from medgauge.models.local.checkpoints import find_checkpoint
 from medgauge.utils.errors import CallFailed, RunStopped, SettingsError
 from medgauge.utils.types import Message, user
 from tests.support import SMOL_LM, SMOL_VLM, read, tiny_checkpoints, write_questions
 from tests.support.tiny_checkpoints import edit_json, edit_weights
-from tests.support.tiny_checkpoints_runs import ask, model_at, picture, prompt_of, request, watch
+from tests.support.tiny_checkpoints_runs import (
+    ask,
+    leave_to_the_library,
+    model_at,
+    picture,
+    prompt_of,
+    request,
+    watch,
+)
 
 SYSTEM = Message("system", ("Be brief.",))
 DIALOGUE = (user("One?"), Message("assistant", ("Yes.",)), user("Two?"))
@@ -41,10 +50,8 @@ def qwen(tmp_path_factory):
 def script(monkeypatch, folder, reply):
     """Makes the model say exactly this."""
     tokens = transformers.AutoTokenizer.from_pretrained(folder).encode(reply + "<|endoftext|>")
-    add = decoding.RowFinisher.add
-    monkeypatch.setattr(
-        decoding.RowFinisher, "add", lambda self, row, _: add(self, row, tokens.pop(0))
-    )
+    add = Draft.add
+    monkeypatch.setattr(Draft, "add", lambda draft, _, step: add(draft, tokens.pop(0), step))
 
 
 def train_adapter(base, folder, kind=transformers.AutoModelForCausalLM, seed=0):
@@ -191,21 +198,25 @@ def test_one_bad_item_fails_alone(qwen):
 @pytest.mark.parametrize(
     "error", [torch.OutOfMemoryError("CUDA"), RuntimeError("can't allocate memory: you tried")]
 )
-def test_out_of_memory_splits_the_batch(text, monkeypatch, error):
-    requests = [request(f"Why {n}?") for n in range(7)]
+@pytest.mark.parametrize("padded", [False, True])
+def test_out_of_memory_splits_the_batch(text, monkeypatch, error, padded):
+    if padded:
+        leave_to_the_library(monkeypatch)
+    requests = [request(f"{n}: why?") for n in range(7)]
     expected = ask(model_at(text), *requests)
-    generate, sizes = transformers.LlamaForCausalLM.generate, []
+    forward, sizes = transformers.LlamaForCausalLM.forward, []
 
+    @wraps(forward)
     def cramped(model, input_ids, **arguments):
-        sizes.append(len(input_ids))
+        sizes.append(input_ids.numel())
         if input_ids.numel() > 60:
             raise error
-        return generate(model, input_ids=input_ids, **arguments)
+        return forward(model, input_ids=input_ids, **arguments)
 
-    monkeypatch.setattr(transformers.LlamaForCausalLM, "generate", cramped)
+    monkeypatch.setattr(transformers.LlamaForCausalLM, "forward", cramped)
     *replies, huge = ask(model_at(text), *requests, request("x" * 80))
     assert replies == expected
-    assert max(sizes) > 2
+    assert max(sizes) > 100
     assert isinstance(huge, CallFailed)
     assert "out of memory" in str(huge)
 

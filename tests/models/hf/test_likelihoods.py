@@ -7,26 +7,23 @@ import torch
 import transformers
 
 from medgauge.models.hf import limits
-from medgauge.models.hf.likelihoods import alone, packed, scorer, with_images
+from medgauge.models.hf.reading import alone, packed, reader, with_images
 from medgauge.utils.errors import CallFailed
 from tests.support import tiny_checkpoints
-from tests.support.tiny_architectures import decoder, encoder_decoder, idefics3, summed
+from tests.support.tiny_architectures import (
+    PACKED,
+    WINDOW,
+    decoder,
+    encoder_decoder,
+    idefics3,
+    summed,
+)
 from tests.support.tiny_checkpoints_runs import ask, model_at, picture, request
 
 EXAMPLES = "Why so? Because.\n" * 3
 PROMPTS = [EXAMPLES + "Which?", "Who?", EXAMPLES + "Which one, then?", EXAMPLES + "Which?", "W"]
 PROMPTS += [EXAMPLES[:20], EXAMPLES + "How? " * 20 + "So:"]
 ENDINGS = ("A", "B", "the liver", "the left lung, or else the right", "the", "B")
-WINDOW = {"sliding_window": 16}
-SOME_WINDOWS = {"use_sliding_window": True, "max_window_layers": 1, **WINDOW}
-EXPERTS = {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16}
-PACKED = {
-    **{kind: {} for kind in packed.TEXT_TYPES},
-    **{"mistral": WINDOW, "mixtral": WINDOW, "phi3": WINDOW},
-    **{"qwen2": SOME_WINDOWS, "qwen3": SOME_WINDOWS, "qwen3_moe": SOME_WINDOWS | EXPERTS},
-    "gemma3_text": WINDOW | {"layer_types": ["sliding_attention", "full_attention"]},
-    "gpt2": {"scale_attn_by_inverse_layer_idx": True},
-}
 LONG_ROPE = {"rope_type": "longrope", "rope_theta": 1e4, "original_max_position_embeddings": 64}
 LONG_ROPE |= {"short_factor": [1.0] * 8, "long_factor": [4.0] * 8, "factor": 16.0}
 UNPACKED = {
@@ -70,7 +67,7 @@ def passes(monkeypatch):
         seen.append(sum(len(segment.tokens) for segment in segments))
         return packed.read_packed(model, segments, *more)
 
-    monkeypatch.setattr(scorer, "read_packed", watched)
+    monkeypatch.setattr(reader, "read_packed", watched)
     return seen
 
 

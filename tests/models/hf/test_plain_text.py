@@ -5,17 +5,23 @@ from dataclasses import replace
 import pytest
 from tokenizers import processors
 
-from medgauge.models.hf import running_batch
 from medgauge.utils.errors import SettingsError
 from tests.support import tiny_checkpoints, write_questions
 from tests.support.tiny_architectures import decoder, token_logprobs
-from tests.support.tiny_checkpoints_runs import ask, model_at, picture, prompt_of, request
+from tests.support.tiny_checkpoints_runs import (
+    ask,
+    leave_to_the_library,
+    model_at,
+    picture,
+    prompt_of,
+    request,
+)
 
 
 @pytest.fixture(params=["running batch", "whole batches"])
 def _either_loop(request, monkeypatch):
     if request.param == "whole batches":
-        monkeypatch.setattr(running_batch, "can_run", lambda model: False)
+        leave_to_the_library(monkeypatch)
 
 
 @pytest.fixture

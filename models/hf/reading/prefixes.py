@@ -23,6 +23,10 @@ Branch = tuple[Span | None, int, int]
 """The span that another leaves, the place in the prompt where it does, and its first token."""
 
 
+def length_of(prefix: Prefix) -> int:
+    return sum(count for _, count in prefix)
+
+
 class Prefixes:
     """A tree, so that nobody has to say which part of a prompt is its examples."""
 

@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from transformers.cache_utils import Cache, DynamicLayer
 
+from medgauge.models.hf.reading.prefixes import Prefix, length_of
+
 SPARE_COLUMNS = 64
 SPARE_ROWS = 1.25
 
@@ -27,22 +29,22 @@ class RowCache:
         """Keys and values of each layer in turn, as (row, head, column, feature)."""
         self.cache: Any = None
 
-    def add(self, source: Any, rows: Sequence[int], lengths: Sequence[int]) -> None:
-        """Copies rows from the cache of a batch that was padded on the left."""
-        parts = [part for layer in source.layers for part in (layer.keys, layer.values)]
+    def add(self, prompts: Sequence[Prefix]) -> None:
+        """Copies the keys and values of each into a new row."""
+        lengths = [length_of(prompt) for prompt in prompts]
         if not self.stores:
-            self.stores = [part[:0, :, :0].clone() for part in parts]
-            self.cache = Cache(layers=[_Layer(self, n) for n in range(len(source.layers))])
-        first, last = len(self.lengths), len(self.lengths) + len(rows)
+            layers = prompts[0][0][0].layers
+            self.stores = [part[None, :, :0][:0].clone() for layer in layers for part in layer]
+            self.cache = Cache(layers=[_Layer(self, n) for n in range(len(layers))])
+        first, last = len(self.lengths), len(self.lengths) + len(prompts)
         if last > len(self.stores[0]) or max(lengths) > self.end:
             self._rebuild(last, max(self.width, *lengths))
-        chosen = torch.tensor(rows, device=parts[0].device)
-        for store, part in zip(self.stores, parts, strict=True):
-            kept = part[chosen.to(part.device), :, -max(lengths) :]
-            start = self.end - kept.shape[2]
+        for n, store in enumerate(self.stores):
             # A mask does not hide a NaN that an earlier row left behind.
-            store[first:last, :, :start] = 0
-            store[first:last, :, start : self.end] = kept
+            store[first:last, :, : self.end - min(lengths)] = 0
+            for row, (prompt, length) in enumerate(zip(prompts, lengths, strict=True), first):
+                parts = [span.layers[n // 2][n % 2][:, :count] for span, count in prompt]
+                store[row, :, self.end - length : self.end] = torch.cat(parts, 1)
         self._set_lengths([*self.lengths, *lengths])
 
     def keep(self, rows: Sequence[int]) -> list[int]:

@@ -1,4 +1,4 @@
-"""A prompt with images, read from where it departs from the one before it.
+"""A prompt with images, read from where it departs from an earlier one.
 
 Each family has its own masks and positions for images. So the library is given the rest as if it
 were a whole prompt, and the known part is put in front of it on its way into the model.
@@ -12,8 +12,8 @@ from typing import Any
 import torch
 from transformers import BatchFeature, Cache, DynamicCache
 
-from medgauge.models.hf.chat import Choices
-from medgauge.models.hf.likelihoods.alone import read_forced
+from medgauge.models.hf.chat import Item
+from medgauge.models.hf.reading.alone import read_forced
 from medgauge.models.local.continuations import shared_length
 from medgauge.utils.media import Image
 from medgauge.utils.types import Json
@@ -30,7 +30,7 @@ TILES_BY_COUNT = ("llava_onevision",)
 @dataclass(frozen=True)
 class ReadPrompt:
     tokens: Sequence[int]
-    images: Sequence[str]
+    images: tuple[str, ...]
     """Their digests, since the tokens of all images are alike."""
     layers: list[tuple[Any, Any]]
     """Keys and values, as (head, token, feature)."""
@@ -39,37 +39,58 @@ class ReadPrompt:
 
 
 class ImagePrompts:
-    """It keeps one prompt. Items share their examples, and those about one image come together."""
+    """It keeps the latest prompt of each set of images, since items wait in no fixed order."""
 
-    def __init__(self, model: Any, encode_images: EncodeImages) -> None:
-        self.model, self.encode_images = model, encode_images
-        self.last: ReadPrompt | None = None
+    def __init__(self, model: Any, most_tokens: int, encode_images: EncodeImages) -> None:
+        self.model, self.most_tokens, self.encode_images = model, most_tokens, encode_images
+        self._kept: dict[tuple[str, ...], ReadPrompt] = {}
+        """The oldest comes first."""
 
-    def read(self, item: Choices) -> tuple[Any, ReadPrompt]:
+    def read(self, item: Item) -> tuple[Any, ReadPrompt]:
         """The logits after the prompt, and what a continuation needs to see of it."""
-        digests = [image.digest() for image in item.images]
-        known, pixels = self._known(item, digests)
+        # No digest tells one video's tokens from another's, so such a prompt shares nothing.
+        digests = () if item.has_video else tuple(image.digest() for image in item.images)
+        earlier = self._nearest(item.tokens, digests) if digests else None
+        known, pixels = self._known(earlier, item, digests) if earlier else (0, item.inputs)
+        earlier = earlier if known else None
         rest = {name: value for name, value in pixels.items() if name not in BY_TOKEN}
         rest |= {name: item.inputs[name][:, known:] for name in BY_TOKEN if name in item.inputs}
         # Without a config, no layer drops what has left its sliding window.
         cache: Any = DynamicCache()
-        with self._after(known, item, cache) as given:
+        with self._after(earlier, known, item, cache) as given:
             [logits] = read_forced(self.model, BatchFeature(rest), [()])
         layers = [(layer.keys[0], layer.values[0]) for layer in cache.layers]
         positions = given["position_ids"]
-        if self.last and known:
-            positions = torch.cat([self.last.positions[..., :known], positions], -1)
-        self.last = ReadPrompt(item.tokens, digests, layers, positions)
-        return logits, self.last
+        if earlier:
+            positions = torch.cat([earlier.positions[..., :known], positions], -1)
+        prompt = ReadPrompt(item.tokens, digests, layers, positions)
+        if digests:
+            self._keep(prompt)
+        return logits, prompt
 
-    def _known(self, item: Choices, digests: Sequence[str]) -> tuple[int, Any]:
+    def clear(self) -> None:
+        self._kept.clear()
+
+    def _keep(self, prompt: ReadPrompt) -> None:
+        """The latest stays whatever its length."""
+        self._kept.pop(prompt.images, None)
+        held = len(prompt.tokens) + sum(len(each.tokens) for each in self._kept.values())
+        while self._kept and held > self.most_tokens:
+            held -= len(self._kept.pop(next(iter(self._kept))).tokens)
+        self._kept[prompt.images] = prompt
+
+    def _nearest(self, tokens: Sequence[int], digests: Sequence[str]) -> ReadPrompt | None:
+        def shared(prompt: ReadPrompt) -> tuple[int, int]:
+            return shared_length(prompt.images, digests), shared_length(prompt.tokens, tokens)
+
+        return max(self._kept.values(), key=shared, default=None)
+
+    def _known(self, earlier: ReadPrompt, item: Item, digests: Sequence[str]) -> tuple[int, Any]:
         """How many tokens need no reading, and tensors with the pixels of the images after them."""
-        if self.last is None:
-            return 0, item.inputs
         tokens, mark = item.tokens, self.model.config.image_token_id
-        shared = shared_length(self.last.tokens, tokens[:-1])
+        shared = shared_length(earlier.tokens, tokens[:-1])
         places = [place for place, token in enumerate(tokens) if token == mark]
-        same = shared_length(self.last.images, digests) if shared > places[0] else 0
+        same = shared_length(earlier.images, digests) if shared > places[0] else 0
         for count in range(0 if self.model.config.model_type in TILES_BY_COUNT else same, 0, -1):
             later = item.images[count:]
             pixels = self.encode_images(later) if later else {}
@@ -80,18 +101,19 @@ class ImagePrompts:
         return min(shared, places[0]), item.inputs
 
     @contextmanager
-    def _after(self, known: int, item: Choices, cache: Any) -> Iterator[Json]:
+    def _after(
+        self, earlier: ReadPrompt | None, known: int, item: Item, cache: Any
+    ) -> Iterator[Json]:
         """Gives the arguments that the model then gets."""
-        last = self.last if known else None
         given: Json = {}
-        for n, (keys, values) in enumerate(last.layers if last else ()):
+        for n, (keys, values) in enumerate(earlier.layers if earlier else ()):
             cache.update(keys[None, :, :known], values[None, :, :known], n)
 
         def put_in_front(_: Any, positional: Any, named: Json) -> tuple[Any, Json]:
             # Releases differ in what they call the cache.
             given.update({k: cache if isinstance(v, Cache) else v for k, v in named.items()})
-            if last:
-                start = last.positions[..., known - 1 : known] + 1
+            if earlier:
+                start = earlier.positions[..., known - 1 : known] + 1
                 given["position_ids"] = named["position_ids"] + start
                 for name in OF_THE_WHOLE.intersection(named, item.inputs):
                     given[name] = item.inputs[name].to(self.model.device)

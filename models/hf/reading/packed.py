@@ -14,25 +14,11 @@ import torch
 from torch.nn.functional import pad, scaled_dot_product_attention
 from transformers import AttentionInterface
 
-from medgauge.models.hf import running_batch
-from medgauge.models.hf.decoding import suppress
-from medgauge.models.hf.likelihoods.prefixes import Prefix, Span
+from medgauge.models.hf.network import require_numbers, suppress
+from medgauge.models.hf.reading.prefixes import Prefix, Span, length_of
 from medgauge.models.local.continuations import Tokens
 
 ATTENTION = "medgauge_packed"
-# Their attention is plain softmax, with at most a sliding window. The tests compare each with a
-# pass of the library's own.
-TEXT_TYPES = running_batch.TEXT_TYPES | {
-    *("gemma", "gpt2", "gpt_neox", "mixtral", "olmo2", "phi3", "qwen3_moe")
-}
-
-
-def can_pack(model: Any) -> bool:
-    return running_batch.can_run(model) or (
-        type(model).__module__.startswith("transformers.models.")
-        and model.config.model_type in TEXT_TYPES
-        and not running_batch.has_moving_rope(model)
-    )
 
 
 class Segment:
@@ -55,7 +41,11 @@ class Segment:
 
     @property
     def known(self) -> int:
-        return sum(count for _, count in self.prefix)
+        return length_of(self.prefix)
+
+    @property
+    def prompt(self) -> Prefix:
+        return [*self.prefix, (self.rest, len(self.rest.tokens))]
 
     def attend(self, layer: int, states: Sequence[Any], scale: Any, window: int | None) -> Any:
         """`states` are this segment's queries, keys and values, as (head, token, feature)."""
@@ -127,7 +117,8 @@ def read_packed(model: Any, segments: Sequence[Segment], last_position: Any = No
             use_cache=False,
             return_dict=True,
         )
-    return list(suppress(model, output.logits[0]).split([len(places) for places in wanted]))
+    require_numbers(logits := suppress(model, output.logits[0]))
+    return list(logits.split([len(places) for places in wanted]))
 
 
 _segments: ContextVar[Sequence[Segment]] = ContextVar("segments")

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from medgauge.models.hf.decoding import generate, on_device, suppress
+from medgauge.models.hf.network import decoder_start, generate, on_device, suppress
 from medgauge.models.local.continuations import Tokens
 
 
@@ -33,11 +33,10 @@ def read_whole(model: Any, inputs: Any, stems: Sequence[Tokens]) -> list[Any]:
 
 def read_decoder(model: Any, inputs: Any, stems: Sequence[Tokens]) -> list[Any]:
     """The encoder runs once."""
-    given, settings = on_device(model, inputs), model.generation_config
+    given = on_device(model, inputs)
     mask = given["attention_mask"]
     encoded = model.get_encoder()(input_ids=given["input_ids"], attention_mask=mask)
-    first = settings.decoder_start_token_id
-    start = [settings.bos_token_id if first is None else first, *_forced_start(model)]
+    start = [decoder_start(model), *_forced_start(model)]
     found = []
     for stem in stems:
         output = model(

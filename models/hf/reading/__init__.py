@@ -1,0 +1,1 @@
+"""Prompts are read once, and what they share is not read again."""
