@@ -10,22 +10,14 @@ from pathlib import Path
 from tests.support import ROOT
 
 OVERHEAD = ("latency", "cpu", "images", "rescore", "compare", "start")
-# Imported only when asked for, since they bring in Dask or torch.
-OTHERS = {
-    "replicas": ("replicas", "measure"),
-    "engines": ("engines", "measure"),
-    "likelihoods": ("likelihoods", "measure"),
-    "labels": ("labels", "measure"),
-    "volumes": ("volumes", "measure"),
-    "gpu": ("engines", "measure_gpu"),
-    "vllm": ("engines", "measure_vllm"),
-}
-USUAL = (*OVERHEAD, "replicas", "engines", "likelihoods", "labels", "volumes")
+USUAL = (*OVERHEAD, "setup", "replicas", "engines", "reuse", "likelihoods", "labels", "volumes")
+OPT_IN = {"gpu": "gpu", "vllm": "vllm_engine"}
 WITH_PEERS = (*OVERHEAD, "likelihoods")
 
 
 def measure(part: str, peers: Path | None):
-    module, name = OTHERS.get(part, ("overhead", part))
+    """A part is imported only when asked for, since it may bring in Dask or torch."""
+    module, name = ("overhead", part) if part in OVERHEAD else (OPT_IN.get(part, part), "measure")
     function = getattr(importlib.import_module(f"tests.speed.{module}"), name)
     if part in WITH_PEERS:
         with tempfile.TemporaryDirectory(prefix="medgauge-speed-") as folder:
@@ -35,7 +27,7 @@ def measure(part: str, peers: Path | None):
 
 
 def main() -> None:
-    known = [*OVERHEAD, *OTHERS]
+    known = [*USUAL, *OPT_IN]
     parser = argparse.ArgumentParser("python -m tests.speed", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(known)}; gpu and vllm are opt-in")
     parser.add_argument(

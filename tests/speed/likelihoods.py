@@ -6,13 +6,11 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
-from unittest.mock import patch
 
 import medgauge
-from medgauge.models.hf.loading import Loader
-from tests.speed.engines import load
+from tests.speed.loaded import load, loading
 from tests.support import SMOL_LM, read
-from tests.support.harness_rows import MEDQA, lines_of
+from tests.support.harness_rows import MEDQA, lines_of, write_lines
 
 WORK = ((0, 40, 1.2), (5, 16, 4))
 """Examples, rows and the target."""
@@ -21,18 +19,13 @@ BATCH_SIZES = (1, 2, 8)
 OFFLINE = {"HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
 
 
-def _write(file, rows):
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text("".join(json.dumps(row) + "\n" for row in rows))
-
-
 def _ours(folder, loaded, shots, **more):
     """The rows of results.json, and the wall and CPU seconds that `evaluate` took."""
     output = Path(tempfile.mkdtemp(dir=folder))
     settings = {"suite": "lm_eval", "model_path": SMOL_LM, "device": "cpu", **more}
     if shots:
         settings |= {"num_fewshot": shots, "fewshot_from": folder / "examples.jsonl"}
-    with patch.object(Loader, "load", return_value=loaded):
+    with loading(*loaded):
         wall, cpu = time.monotonic(), time.process_time()
         medgauge.evaluate("MedQA_USMLE", datasets_path=folder, output_path=output, **settings)
         seconds = {"wall": time.monotonic() - wall, "cpu": time.process_time() - cpu}
@@ -66,9 +59,9 @@ def measure(folder, python):
         yield "Log-likelihoods, which need --peers and MEDGAUGE_TEST_DATA", "not run", "", ""
         return
     exam, loaded = lines_of(Path(data) / MEDQA), load(SMOL_LM)
-    _write(folder / "examples.jsonl", exam[-EXAMPLES:])
+    write_lines(folder / "examples.jsonl", exam[-EXAMPLES:])
     for shots, count, target in WORK:
-        _write(folder / MEDQA, exam[:count])
+        write_lines(folder / MEDQA, exam[:count])
         _ours(folder, loaded, 0, limit=1)  # It imports packages, which belongs to loading.
         rows, ours = _ours(folder, loaded, shots)
         runs = _theirs(folder, python, shots)

@@ -13,6 +13,11 @@ def lines_of(file):
     return [json.loads(line) for line in file.read_text().splitlines()]
 
 
+def write_lines(file, rows):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
 def context_of(row):
     options = "".join(f"{letter}. {text}\n" for letter, text in row["options"].items())
     return f"Question: {row['question']}\n{options}Answer:"
