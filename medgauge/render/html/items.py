@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from medgauge.render.html import thumbnails
 from medgauge.render.html.choosing import Item, fair_order, items_of
-from medgauge.render.html.rows import RowOfRun
+from medgauge.render.html.rows import RowOfRun, view_of
 from medgauge.render.html.thumbnails import Thumbnails
 from medgauge.results.layout import PICTURES, ROWS
 from medgauge.results.types import Result
@@ -164,14 +164,15 @@ def _pictures(
 def _card(item: Item, before: Sequence[RowOfRun]) -> Card:
     first = item.rows[0]
     staged = [(row, "before") for row in before] + [(r, "after" * bool(before)) for r in item.rows]
-    views = [row.view() for row, _ in staged]
+    rows = [row.whole() for row, _ in staged]
+    views = list(map(view_of, rows))
     asked = views[len(before)].item or ()
     return {
         "id": item.id,
         "place": item.place,
         "tags": first.brief["tags"],
         "flags": item.flags,
-        "images": first.rows.whole(first.index).get("images", []),
+        "images": rows[len(before)].get("images", []),
         "pictures": [],
         "originals": [],
         "large": any(view.large_images for view in views),

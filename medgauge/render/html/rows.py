@@ -26,7 +26,7 @@ class RowOfRun:
         return "right" if self.brief["correct"] else "wrong"
 
     def gist(self) -> Hashable:
-        row = self.rows.whole(self.index) if self.rows.has_views else self.brief
+        row = self.whole() if self.rows.has_views else self.brief
         if "report_view" in row and (own := _saved_view(row).gist) is not None:
             return own
         if row["correct"] is None:
@@ -34,21 +34,22 @@ class RowOfRun:
         # Two wordings of a free answer can both be right.
         return str(row["prediction"]) if "options" in row else row["correct"]
 
-    def view(self) -> View:
-        """With no part left out."""
-        row = self.rows.whole(self.index)
-        view = _saved_view(row)
-        asked = [Text("Prompt", row["prompt"]), Text("Gold", _spelt_out(row, row["answer"]))]
-        cut = row.get("images_cut")
-        remarks = [
-            Text("Not sent", f"the last {cut} image(s)" if cut else None),
-            Text("Error", row.get("error")),
-            Text("Engine notes", "\n".join(map(str, row.get("notes", ())))),
-        ]
-        reply = _usual_reply(row) if view.reply is None else view.reply
-        return replace(
-            view, item=asked if view.item is None else view.item, reply=[*reply, *remarks]
-        )
+    def whole(self) -> Record:
+        return self.rows.whole(self.index)
+
+
+def view_of(row: Record) -> View:
+    """With no part left out."""
+    view = _saved_view(row)
+    asked = [Text("Prompt", row["prompt"]), Text("Gold", _spelt_out(row, row["answer"]))]
+    cut = row.get("images_cut")
+    remarks = [
+        Text("Not sent", f"the last {cut} image(s)" if cut else None),
+        Text("Error", row.get("error")),
+        Text("Engine notes", "\n".join(map(str, row.get("notes", ())))),
+    ]
+    reply = _usual_reply(row) if view.reply is None else view.reply
+    return replace(view, item=asked if view.item is None else view.item, reply=[*reply, *remarks])
 
 
 def _saved_view(row: Record) -> View:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from medgauge.render.html.choosing import Item, fair_order, items_of
+from medgauge.render.html.rows import view_of
 from medgauge.results.layout import PICTURES
 from medgauge.results.types import Result
 from medgauge.utils.errors import ImageError
@@ -104,7 +105,7 @@ def read(folder: Path) -> Thumbnails:
 
 
 def _shown(item: Item, sample: Sample) -> tuple[Sequence[Image], bool]:
-    views = [row.view() for row in item.rows]
+    views = [view_of(row.whole()) for row in item.rows]
     blocks = (b for view in views for b in (*(view.item or ()), *(view.reply or ()), *view.more))
     count = max((b.image + 1 for b in blocks if isinstance(b, Picture)), default=MOST_IN_AN_ITEM)
     return sample.images[:count], any(view.large_images for view in views)
