@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
 import zipfile
 from pathlib import Path
@@ -18,6 +19,9 @@ from scripts.is_ready import declared, read_requirements
 from tests.support import ROOT, read
 
 DEMO_JOB = ["--eval_datasets=MedQA,VQA_RAD,MedSPOT,NeuroABench", "--datasets_path=demo"]
+EXTRAS = set(
+    tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+)
 
 
 def run(*command, **options):
@@ -185,6 +189,15 @@ def test_the_lock_satisfies_the_declared_requirements(extra, version, platform, 
         if (pin := pins.get(canonicalize_name(need.name))) is None or pin not in need.specifier
     ]
     assert not unmet, "Run scripts/lock.sh."
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("version", ["3.11", "3.13"])
+@pytest.mark.parametrize("extra", sorted(EXTRAS - {"flash-attn"}))  # It builds against PyTorch.
+def test_every_extra_resolves(extra, version):
+    where = ["--python-version", version, "--python-platform", "x86_64-manylinux_2_35"]
+    resolve = [sys.executable, "-m", "uv", "pip", "compile", "--no-python-downloads", *where]
+    assert "openai==" in run(*resolve, "pyproject.toml", "--extra", extra, cwd=ROOT)
 
 
 def test_the_lock_holds_only_versions_that_any_index_serves():

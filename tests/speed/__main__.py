@@ -10,7 +10,7 @@ from pathlib import Path
 from tests.support import ROOT
 
 OVERHEAD = ("latency", "cpu", "images", "rescore", "compare", "start")
-USUAL = (*OVERHEAD, "setup", "replicas", "engines", "reuse", "likelihoods", "labels", "volumes")
+USUAL = (*OVERHEAD, "install", "replicas", "engines", "reuse", "likelihoods", "labels", "volumes")
 OPT_IN = {"gpu": "gpu", "vllm": "vllm_engine"}
 WITH_PEERS = (*OVERHEAD, "likelihoods")
 

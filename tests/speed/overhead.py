@@ -32,7 +32,7 @@ FILL_STORE = [sys.executable, "-m", "tests.speed.fill_store"]
 BARE_LOOP = [sys.executable, "-m", "tests.speed.bare_loop"]
 
 
-def _ratio(ours: float, baseline: float, target: float) -> str:
+def ratio_to(ours: float, baseline: float, target: float) -> str:
     verdict = "met" if ours <= target * baseline else "missed"
     return f"{ours / baseline:.2f} x (target {target:g}: {verdict})"
 
@@ -59,7 +59,7 @@ def _beside_peers(ours: float, theirs: dict[str, float], target: float) -> tuple
     if not theirs:
         return f"{ours:.1f} s", "not run: give --peers", "not run"
     baseline = "; ".join(f"{name} {seconds:.1f} s" for name, seconds in theirs.items())
-    return f"{ours:.1f} s", baseline, _ratio(ours, min(theirs.values()), target)
+    return f"{ours:.1f} s", baseline, ratio_to(ours, min(theirs.values()), target)
 
 
 def _timeline(folder: Path, run: Callable[[FaultServer], Cost]) -> tuple[float, str]:
@@ -79,7 +79,7 @@ def latency(folder: Path, _peers: Path | None):
     limit = EXAM_ROWS * LATENCY / CONCURRENCY
     wall, parts = _timeline(folder / "ours", lambda server: _exam_run(folder, server, EXAM_ROWS))
     work = f"API, {EXAM_ROWS:,} rows, {LATENCY} s a call, {CONCURRENCY} at once: wall time"
-    yield work, parts, f"{limit:.1f} s: rows x latency / concurrency", _ratio(wall, limit, 1.1)
+    yield work, parts, f"{limit:.1f} s: rows x latency / concurrency", ratio_to(wall, limit, 1.1)
     bare, bare_parts = _timeline(
         folder / "bare", lambda server: timed([*BARE_LOOP, server.url, exam, str(CONCURRENCY)])
     )
@@ -105,12 +105,10 @@ def images(folder: Path, _peers: Path | None):
     if few.megabytes <= megabytes(resource.getrusage(resource.RUSAGE_SELF)):
         raise RuntimeError("A child's peak memory starts at its parent's. Run `images` alone.")
     work, smaller = f"{PICTURED_ROWS[1]:,} rows with images", f"for {PICTURED_ROWS[0]:,} rows"
-    for name, ours, baseline, unit, target in (
-        ("wall time", many.wall, few.wall, "s", 11),
-        ("peak memory", many.megabytes, few.megabytes, "MB", 1.5),
-    ):
-        figures = f"{ours:.1f} {unit}", f"{baseline:.1f} {unit} {smaller}"
-        yield f"{work}: {name}", *figures, _ratio(ours, baseline, target)
+    figures = f"{many.wall:.1f} s", f"{few.wall:.1f} s {smaller}"
+    yield f"{work}: wall time", *figures, ratio_to(many.wall, few.wall, 11)
+    figures = f"{many.megabytes:.0f} MB", f"300 MB; {few.megabytes:.0f} MB {smaller}"
+    yield f"{work}: peak memory", *figures, ratio_to(many.megabytes, 300, 1)
 
 
 def _opening(folder: Path) -> tuple[str, str, str]:
@@ -124,7 +122,7 @@ def _opening(folder: Path) -> tuple[str, str, str]:
         page.goto((folder / "out/report.html").as_uri())
         page.wait_for_selector(".card")
         seconds = time.monotonic() - started
-    return f"{seconds:.1f} s", "3 s", _ratio(seconds, 3, 1)
+    return f"{seconds:.1f} s", "3 s", ratio_to(seconds, 3, 1)
 
 
 def rescore(folder: Path, peers: Path | None):
@@ -150,12 +148,12 @@ def compare(folder: Path, _peers: Path | None):
         shutil.copytree(folder / "out/MedQA_USMLE", run / "MedQA_USMLE")
     cost = timed([*EVAL, "compare", *runs, "--output_path", folder / "comparison"])
     work = f"`compare` on {COMPARED_RUNS} runs of {COMPARED_ROWS:,} rows"
-    yield f"{work}: CPU time", f"{cost.cpu:.1f} s", "15 s", _ratio(cost.cpu, 15, 1)
+    yield f"{work}: CPU time", f"{cost.cpu:.1f} s", "15 s", ratio_to(cost.cpu, 15, 1)
     yield (
         f"{work}: peak memory",
         f"{cost.megabytes:.0f} MB",
         "400 MB",
-        _ratio(cost.megabytes, 400, 1),
+        ratio_to(cost.megabytes, 400, 1),
     )
 
 
@@ -165,4 +163,4 @@ def start(_folder: Path, _peers: Path | None):
     baseline, *medians = map(statistics.median, zip(*rounds, strict=True))
     for word, ours in zip(("--help", "list"), medians, strict=True):
         figures = f"{ours:.2f} s", f"{baseline:.2f} s: `import openai`"
-        yield f"`{word}`: wall time", *figures, _ratio(ours, baseline, 1)
+        yield f"`{word}`: wall time", *figures, ratio_to(ours, baseline, 1)

@@ -12,6 +12,7 @@ from typing import Any
 import torch
 from transformers import BatchFeature, Cache, DynamicCache
 
+from medgauge.models.hf.architectures import QWEN_VL_TYPES
 from medgauge.models.hf.chat import Item
 from medgauge.models.hf.reading.alone import read_forced
 from medgauge.models.local.continuations import shared_length
@@ -85,18 +86,22 @@ class ImagePrompts:
 
         return max(self._kept.values(), key=shared, default=None)
 
-    def _known(self, earlier: ReadPrompt, item: Item, digests: Sequence[str]) -> tuple[int, Any]:
+    def _known(self, earlier: ReadPrompt, item: Item, digests: tuple[str, ...]) -> tuple[int, Any]:
         """How many tokens need no reading, and tensors with the pixels of the images after them."""
         tokens, mark = item.tokens, self.model.config.image_token_id
         shared = shared_length(earlier.tokens, tokens[:-1])
         places = [place for place, token in enumerate(tokens) if token == mark]
         same = shared_length(earlier.images, digests) if shared > places[0] else 0
-        for count in range(0 if self.model.config.model_type in TILES_BY_COUNT else same, 0, -1):
+        kind, counts = self.model.config.model_type, range(same, 0, -1)
+        if kind in TILES_BY_COUNT:
+            counts = counts[: int(earlier.images == digests)]
+        for count in counts:
             later = item.images[count:]
             pixels = self.encode_images(later) if later else {}
             before = len(places) - (int((pixels["input_ids"] == mark).sum()) if later else 0)
-            # Otherwise the texts part before this image has ended.
-            if places[before - 1] < shared:
+            # Otherwise the texts part before this image has ended. Qwen's positions run on by
+            # one only from the mark that closes it.
+            if places[before - 1] + (kind in QWEN_VL_TYPES) < shared:
                 return min([shared, *places[before : before + 1]]), pixels
         return min(shared, places[0]), item.inputs
 

@@ -1,10 +1,11 @@
 """What prompts share is read once for written replies too, and no reply is changed by that."""
 
 import pytest
+import torch
 import transformers
 
 from medgauge.models.hf import limits
-from medgauge.models.hf.reading import packed, reader
+from medgauge.models.hf.reading import alone, packed, reader, with_images
 from tests.support import tiny_checkpoints
 from tests.support.tiny_architectures import idefics3
 from tests.support.tiny_checkpoints_runs import (
@@ -13,6 +14,7 @@ from tests.support.tiny_checkpoints_runs import (
     model_at,
     picture,
     request,
+    watch,
 )
 
 EXAMPLES = "Why so? Because.\n" * 3
@@ -55,3 +57,27 @@ def test_an_image_is_encoded_once_for_questions_that_come_in_any_order(
     monkeypatch.setattr(limits, "MOST_PREFIX_TOKENS", kept)
     assert ask(model_at(tmp_path), *requests) == expected
     assert len(calls) == encodings
+
+
+@pytest.mark.slow
+def test_a_repeated_prompt_that_ends_with_its_image_keeps_its_positions(tmp_path, monkeypatch):
+    tiny_checkpoints.qwen2_5_vl(tmp_path)
+    logits, _ = watch(monkeypatch)
+    requests = [request("See: ", picture(1, (140, 140)), seed=seed) for seed in (0, 1)]
+    ask(model_at(tmp_path, chat_template=False), *requests)
+    torch.testing.assert_close(logits[1], logits[0], atol=1e-4, rtol=0)
+
+
+@pytest.mark.slow
+def test_a_model_whose_tiles_depend_on_the_count_shares_only_the_same_images(tmp_path, monkeypatch):
+    tiny_checkpoints.LAYOUTS["llava_onevision"](tmp_path)
+    shown = [[picture(1)], [picture(1), picture(2)], [picture(1)]]
+    requests = [request(*images, text) for images, text in zip(shown, QUESTIONS, strict=True)]
+    expected, read = by_the_library(monkeypatch, tmp_path, requests), []
+
+    def watched(model, inputs, stems):
+        read.append("pixel_values" in inputs)
+        return alone.read_forced(model, inputs, stems)
+
+    monkeypatch.setattr(with_images, "read_forced", watched)
+    assert (ask(model_at(tmp_path), *requests), read) == (expected, [True, True, False])

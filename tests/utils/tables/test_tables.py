@@ -158,7 +158,7 @@ def test_a_missing_file_is_named(tmp_path):
 
 def test_a_document_error_names_its_line(save):
     with pytest.raises(DataError, match=r"d\.json, line 2: not valid JSON"):
-        read_json(save("d.json", '{"a": 1,\n}'))
+        read_json(save("d.json", '{"a": 1,\nb}'))
 
 
 def test_rows_are_numbered_as_the_editor_shows_them(save):
