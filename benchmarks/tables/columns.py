@@ -18,7 +18,7 @@ from medgauge.utils.errors import DataError, SettingsError, list_problems
 from medgauge.utils.names import did_you_mean
 from medgauge.utils.tables.excel import BESIDE
 from medgauge.utils.tables.files import format_of
-from medgauge.utils.types.rows import Row
+from medgauge.utils.types.rows import Row, headers_in
 
 log = logging.getLogger(__name__)
 
@@ -111,7 +111,7 @@ class Columns:
     def __init__(self, file: str, rows: Sequence[Row], wanted: Wanted) -> None:
         self.file, self.mapped, self.template = file, wanted.mapped, wanted.template
         self.wanted, self._rows = wanted, rows
-        self._headers = list(dict.fromkeys(header for row in rows for header in row))
+        self._headers = headers_in(rows)
         self._spellings: dict[str, list[str]] = {}
         for header in self._headers:
             self._spellings.setdefault(key_of(header), []).append(header)

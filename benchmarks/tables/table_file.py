@@ -77,9 +77,9 @@ class TableFile(OwnFile):
     def wanted_in(self, rows: Sequence[Row]) -> Wanted:
         """For a kind that can tell its columns only once it has seen the rows."""
         wanted = self.wanted()
-        roles = [role for role in self.usual_roles if role not in wanted.mapped]
-        taken = [*wanted.named, *wanted.mapped.values()]
-        wanted.mapped |= usual_columns(self.path.name, rows, roles, taken)
+        if roles := [role for role in self.usual_roles if role not in wanted.mapped]:
+            taken = [*wanted.named, *wanted.mapped.values()]
+            wanted.mapped |= usual_columns(self.path.name, rows, roles, taken)
         return wanted
 
     def data_files(self) -> list[Path]:

@@ -31,6 +31,7 @@ LIKE_AN_EXPLANATION = re.compile(
 )
 """These would give the answer away, so no message offers them for the prompt."""
 LIKE_GROUP = re.compile(r"(?:patient|case)(?:id)?|mrn")
+"""Narrower than a hospital's usual headers, since in an exam `subject` is no patient."""
 LIKE_LABELS = re.compile(
     r"\(?[A-Ja-j]\)?\.?(?:[,;、/& ]+\(?[A-Ja-j]\)?)*|(?=[A-E]{2})A?B?C?D?E?"
     r"|\(?[A-J][.)] +[^a-z ].*|(?i:option|choice)[ _]?\w",

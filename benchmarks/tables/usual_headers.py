@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from medgauge.benchmarks.tables.cells import key_of, plain_text
 from medgauge.benchmarks.tables.pictures import is_picture
-from medgauge.utils.types.rows import Row
+from medgauge.utils.types.rows import Row, headers_in
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ USUAL_HEADERS = {
 
 def headers_of(rows: Sequence[Row]) -> dict[str, str]:
     """By their keys."""
-    return {key_of(h): h for h in dict.fromkeys(header for row in rows for header in row)}
+    return {key_of(header): header for header in headers_in(rows)}
 
 
 def free_headers(headers: Mapping[str, str], taken: Sequence[str]) -> dict[str, str]:

@@ -13,7 +13,7 @@ from medgauge.utils.errors import DataError, SettingsError, list_problems
 from medgauge.utils.io.hashing import digest, file_digest
 from medgauge.utils.tables import read_rows
 from medgauge.utils.types import Reply
-from medgauge.utils.types.rows import Row
+from medgauge.utils.types.rows import Row, headers_in
 
 SHOWN_IDS = 5
 
@@ -96,7 +96,7 @@ def read_responses(file: Path) -> Responses:
     rows = [r for r in read_rows(file, is_header=_is_header) if not all(map(is_blank, r.values()))]
     if not rows:
         raise DataError(f"{file.name} has no rows. It needs the columns id and response.")
-    headers = list(dict.fromkeys(header for row in rows for header in row))
+    headers = headers_in(rows)
     headers = [header for header in headers if not _is_an_index(header, rows)] or headers
     id_column, column = _columns(file, headers)
     by_id: dict[str, Row] = {}

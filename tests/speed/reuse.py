@@ -14,7 +14,7 @@ from tests.speed.loaded import load, loading, plain, table_row
 from tests.support import SMOL_LM, SMOL_VLM, read
 from tests.support.harness_rows import MEDQA, lines_of, write_lines
 
-FILMS, EXAM_ROWS, EXAMPLES = 20, 32, 5
+FILMS, EXAM_ROWS, EXAMPLES = 20, 64, 5
 
 
 def _ours(loaded, name, folder, **settings):

@@ -1,6 +1,6 @@
 """A row of a data file, which knows where it came from."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -23,3 +23,8 @@ class Row(dict[str, Any]):
 
     def __missing__(self, column: str) -> NoReturn:
         raise DataError(f"there is no column {column!r}; the columns are {', '.join(self)}")
+
+
+def headers_in(rows: Iterable[Row]) -> list[str]:
+    """In the order of their first use, since the rows of a JSON file need not all have each."""
+    return list(dict.fromkeys(header for row in rows for header in row))
