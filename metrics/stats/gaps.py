@@ -10,7 +10,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, NotRequired, TypedDict, cast
 
 from medgauge.metrics.scores import Score, cluster_of
-from medgauge.metrics.stats.intervals import ROUNDING, t_quantile
+from medgauge.metrics.stats.intervals import ROUNDING, Z
 from medgauge.metrics.stats.summary import Summary
 from medgauge.utils.types import Record
 
@@ -104,7 +104,11 @@ def _extremes(parts: Sequence[_Part], *, higher_is_better: bool) -> Extremes:
 
 
 def _p_of_a_pair(top: _Part, bottom: _Part) -> float | None:
-    """Welch's test, with each part's error taken from the side that faces the other."""
+    """Welch's test, with each part's error taken from the side that faces the other.
+
+    An interval reaches at least Z errors. Dividing by Student's quantile would understate the
+    error of one that was built without it, as Wilson's is, and sixfold for two items.
+    """
     from scipy.special import stdtr
 
     low, high = top.score["low"], bottom.score["high"]
@@ -113,7 +117,7 @@ def _p_of_a_pair(top: _Part, bottom: _Part) -> float | None:
     if min(top.clusters, bottom.clusters) < 2:
         return 1.0
     sides = [(top.value - low, top.clusters - 1), (high - bottom.value, bottom.clusters - 1)]
-    variances = [((reach / t_quantile(degrees)) ** 2, degrees) for reach, degrees in sides]
+    variances = [((reach / Z) ** 2, degrees) for reach, degrees in sides]
     total = math.fsum(variance for variance, _ in variances)
     if total <= ROUNDING**2:
         return None

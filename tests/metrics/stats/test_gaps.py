@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy.stats import ttest_ind
+from scipy.stats import fisher_exact, norm, t, ttest_ind_from_stats
 
 from medgauge.metrics.scores import FromTotals, Mean
 from medgauge.metrics.stats.gaps import gaps_of
@@ -32,11 +32,16 @@ def test_it_is_welchs_test_times_the_pairs_and_knows_which_way_is_better():
         bounds=(-np.inf, np.inf),
         higher_is_better=False,
     )
+    sides = [
+        (part.mean(), part.std(ddof=1) * t.ppf(0.975, len(part) - 1) / norm.ppf(0.975), len(part))
+        for part in (values[70:], values[:40])
+    ]
+    welch = ttest_ind_from_stats(*sides[0], *sides[1], equal_var=False)
     assert gap(rows, error) == {
         "best": "s0",
         "worst": "s2",
         "difference": pytest.approx(values[70:].mean() - values[:40].mean()),
-        "p": pytest.approx(3 * ttest_ind(values[70:], values[:40], equal_var=False).pvalue),
+        "p": pytest.approx(3 * welch.pvalue),
         "small": ["s2"],
     }
 
@@ -46,15 +51,24 @@ def test_one_patient_shows_nothing_however_many_items():
     assert (found["difference"], found["p"], found["small"]) == (1, 1, ["s0"])
 
 
-def significant(patients_by_part, truth, worse_by=0.0):
-    """The share of studies with p < 0.05. A patient's three items go together."""
+@pytest.mark.parametrize("counts", [[(1, 2), (0, 2)], [(2, 0), (70, 30)], [(1, 1), (70, 30)]])
+def test_a_part_of_two_items_shows_no_gap_that_an_exact_test_denies(counts):
+    values = np.repeat([1, 0, 1, 0], np.ravel(counts))
+    rows = rows_of(values, np.repeat([0, 1], np.sum(counts, 1)), range(len(values)))
+    assert fisher_exact(counts).pvalue > 0.5
+    assert gap(rows)["p"] > 0.4
+
+
+def significant(patients_by_part, truth, worse_by=0.0, items=3):
+    """The share of studies with p < 0.05. A patient's items go together."""
     rng = np.random.default_rng(1)
     parts = np.repeat(range(len(patients_by_part)), patients_by_part)
     found = 0
     for _ in range(TRIALS):
         mean = truth - worse_by * (parts == 0)
-        right = rng.random(3 * len(parts)) < rng.beta(2 * mean, 2 * (1 - mean)).repeat(3)
-        found += gap(rows_of(right, parts.repeat(3), np.arange(len(parts)).repeat(3)))["p"] < 0.05
+        right = rng.random(items * len(parts)) < rng.beta(2 * mean, 2 * (1 - mean)).repeat(items)
+        rows = rows_of(right, parts.repeat(items), np.arange(len(parts)).repeat(items))
+        found += gap(rows)["p"] < 0.05
     return found / TRIALS
 
 
@@ -62,10 +76,14 @@ def significant(patients_by_part, truth, worse_by=0.0):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("patients", "truth"),
-    [([60, 60], 0.7), ([30] * 4, 0.5), ([100, 20, 8, 5, 3], 0.85), ([10] * 10, 0.6)],
+    [
+        *[([60, 60], 0.7), ([30] * 4, 0.5), ([100, 20, 8, 5, 3], 0.85), ([10] * 10, 0.6)],
+        *[([2, 100], 0.7), ([2, 100], 0.95), ([3, 3], 0.5), ([5, 100], 0.9)],
+    ],
 )
-def test_equal_parts_seldom_seem_to_differ(patients, truth):
-    assert significant(patients, truth) <= 0.07
+@pytest.mark.parametrize("items", [1, 3])
+def test_parts_of_equal_merit_seldom_seem_to_differ(patients, truth, items):
+    assert significant(patients, truth, items=items) <= 0.07
 
 
 @pytest.mark.sweep
