@@ -22,6 +22,8 @@ def is_proven(model: Any) -> bool:
         and (kind in QWEN_VL_TYPES or kind in TEXT_TYPES | IMAGE_TYPES)
         and (kind in QWEN_VL_TYPES or text.model_type in TEXT_TYPES)
         and text._attn_implementation in ("sdpa", "eager", "flash_attention_2")
+        and getattr(text, "is_causal", True)
+        and not getattr(text, "use_bidirectional_attention", False)
         and not has_moving_rope(model)
     )
 

@@ -1,12 +1,13 @@
 """Checkpoints that transformers can run, on a CPU or on CUDA."""
 
 import gc
+import logging
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from queue import Queue
 from threading import Lock, Thread
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
@@ -28,9 +29,18 @@ from medgauge.utils.errors import CallFailed, ImageError
 from medgauge.utils.media import Image
 from medgauge.utils.types import JsonValue, Reply
 
+log = logging.getLogger(__name__)
+
 OUT_OF_MEMORY = re.compile(r"out of memory|allocate memory|ALLOC_FAILED")
 
-Padded = tuple[Any, list[Prompt]]
+
+class Padded(NamedTuple):
+    """A batch for the library's own loop."""
+
+    inputs: Any
+    prompts: list[Prompt]
+
+
 Encoded = Padded | list[Item]
 Ready = tuple[list[Call], Encoded | None]
 
@@ -125,10 +135,10 @@ class TransformersModel(BatchedModel):
         self.running = RunningBatch(self.model)
         room = limits.cache_tokens(self.model)
         self.cache_budget = NO_LIMIT if self.options.batch_size else room
-        self.pads = not architectures.is_proven(self.model)
-        if not self.pads:
+        if architectures.is_proven(self.model):
             sizes = limits.prefix_tokens(room), limits.PACKED[self.hardware]
             self.reader = Reader(self.model, *sizes, self._encode_images)
+        self.pads = self.reader is None
         if self.hardware == "gpu":
             # cuDNN plans anew for each shape that it has not seen, and each step brings one.
             torch.backends.cuda.enable_cudnn_sdp(False)
@@ -180,10 +190,11 @@ class TransformersModel(BatchedModel):
 
         if not calls or self.closing.is_set():
             return None
-        crowded = False
+        # Asked now, since a pass that fails makes the reader forget.
+        crowded, remembered = False, bool(self.reader and self.reader.holds_memory)
         try:
             encoded = encoded or self._encode(calls, whole=whole)
-            if isinstance(encoded, tuple):
+            if isinstance(encoded, Padded):
                 return self._write_whole(calls, *encoded)
             return (self._score if calls[0].request.continuations else self._write)(calls, encoded)
         except (ImageError, TemplateError, ValueError) as error:
@@ -192,10 +203,12 @@ class TransformersModel(BatchedModel):
             if not _out_of_memory(error):
                 raise
             problem = "out of memory, even alone. Lower --max_pixels, --slices or --max_image_num"
-            crowded = bool(self.running.rows)
+            crowded = remembered or bool(self.running.rows)
         # Outside the handler, the traceback no longer holds the batch's tensors.
         while crowded and self._step():
             pass
+        if crowded:
+            self.reader.forget()
         torch.cuda.empty_cache()
         if len(calls) == 1 and not crowded:
             return calls[0].answer(CallFailed(problem))
@@ -299,6 +312,7 @@ class TransformersModel(BatchedModel):
         else:
             return
         self.running_rows = max(1, len(self.running.rows) // 2)
+        log.info("Out of memory. From now on, %d replies are written at once.", self.running_rows)
         calls = self.running.clear()
         self.reader.forget()
         size = min(self.running_rows, self.max_rows)
@@ -312,8 +326,8 @@ class TransformersModel(BatchedModel):
             with self._encoding:  # A tokenizer keeps its padding as state.
                 if requests[0].continuations:
                     return [self.codec.encode_choices(request) for request in requests]
-                if whole or self.pads:
-                    return self.codec.encode(requests)
+                if whole or self.reader is None:
+                    return Padded(*self.codec.encode(requests))
                 return [self.codec.encode_alone(request) for request in requests]
         except (RuntimeError, ArithmeticError) as error:
             raise ValueError(f"the processor cannot take this item ({error})") from error

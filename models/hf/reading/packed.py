@@ -113,7 +113,8 @@ def read_packed(model: Any, segments: Sequence[Segment], last_position: Any = No
     with _attending(model, segments):
         output = model(
             **{name: tensor.to(model.device) for name, tensor in inputs.items()},
-            logits_to_keep=torch.tensor([place for places in wanted for place in places]),
+            # A tensor would be moved to the first of several GPUs, and is used on the last.
+            logits_to_keep=[place for places in wanted for place in places],
             use_cache=False,
             return_dict=True,
         )

@@ -35,6 +35,9 @@ class Prefixes:
         self._spans: OrderedDict[Branch, Span] = OrderedDict()
         """The one used longest ago comes first, and each comes before the span that it leaves."""
 
+    def __len__(self) -> int:
+        return len(self._spans)
+
     def add(self, tokens: Sequence[int]) -> tuple[Prefix, Span]:
         """What is known of a prompt, and the rest, which the next pass must fill in.
 

@@ -44,6 +44,10 @@ class Reader:
             self.forget()
             raise
 
+    @property
+    def holds_memory(self) -> bool:
+        return bool(self.prefixes or self.image_prompts)
+
     def forget(self) -> None:
         self.prefixes.clear()
         self.image_prompts.clear()

@@ -47,6 +47,9 @@ class ImagePrompts:
         self._kept: dict[tuple[str, ...], ReadPrompt] = {}
         """The oldest comes first."""
 
+    def __len__(self) -> int:
+        return len(self._kept)
+
     def read(self, item: Item) -> tuple[Any, ReadPrompt]:
         """The logits after the prompt, and what a continuation needs to see of it."""
         # No digest tells one video's tokens from another's, so such a prompt shares nothing.
@@ -59,7 +62,7 @@ class ImagePrompts:
         # Without a config, no layer drops what has left its sliding window.
         cache: Any = DynamicCache()
         with self._after(earlier, known, item, cache) as given:
-            [logits] = read_forced(self.model, BatchFeature(rest), [()])
+            [logits] = read_forced(self.model, BatchFeature(rest), stems=[()])
         layers = [(layer.keys[0], layer.values[0]) for layer in cache.layers]
         positions = given["position_ids"]
         if earlier:
@@ -90,20 +93,25 @@ class ImagePrompts:
         """How many tokens need no reading, and tensors with the pixels of the images after them."""
         tokens, mark = item.tokens, self.model.config.image_token_id
         shared = shared_length(earlier.tokens, tokens[:-1])
-        places = [place for place, token in enumerate(tokens) if token == mark]
-        same = shared_length(earlier.images, digests) if shared > places[0] else 0
-        kind, counts = self.model.config.model_type, range(same, 0, -1)
-        if kind in TILES_BY_COUNT:
-            counts = counts[: int(earlier.images == digests)]
-        for count in counts:
+        marks = [place for place, token in enumerate(tokens) if token == mark]
+        if shared <= marks[0]:
+            return shared, item.inputs
+        # Qwen's positions run on by one only from the token that closes an image.
+        closing = int(self.model.config.model_type in QWEN_VL_TYPES)
+        for count in self._reusable_counts(earlier.images, digests):
             later = item.images[count:]
             pixels = self.encode_images(later) if later else {}
-            before = len(places) - (int((pixels["input_ids"] == mark).sum()) if later else 0)
-            # Otherwise the texts part before this image has ended. Qwen's positions run on by
-            # one only from the mark that closes it.
-            if places[before - 1] + (kind in QWEN_VL_TYPES) < shared:
-                return min([shared, *places[before : before + 1]]), pixels
-        return min(shared, places[0]), item.inputs
+            later_marks = int((pixels["input_ids"] == mark).sum()) if later else 0
+            end_of_reused = marks[-later_marks - 1] + closing
+            if end_of_reused < shared:
+                return min(shared, marks[-later_marks]) if later else shared, pixels
+        return marks[0], item.inputs
+
+    def _reusable_counts(self, earlier: Sequence[str], digests: Sequence[str]) -> Sequence[int]:
+        """How many of the first images might be reused, from the most to the fewest."""
+        if self.model.config.model_type in TILES_BY_COUNT:
+            return [len(digests)] if earlier == digests else []
+        return range(shared_length(earlier, digests), 0, -1)
 
     @contextmanager
     def _after(

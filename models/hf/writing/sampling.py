@@ -27,7 +27,8 @@ def choose(drafts: Sequence[Draft], logits: Any) -> Any:
             scores = RepetitionPenaltyLogitsProcessor(penalty)(_seen(own, scores), scores)
         if temperature:
             scores = scores / temperature
-            scores = TopPLogitsWarper(top_p)(tokens, scores) if top_p < 1 else scores
+            if top_p < 1:  # It takes the earlier tokens, but never reads them.
+                scores = TopPLogitsWarper(top_p)(tokens, scores)
             scores = scores.softmax(-1) / _noise(own, scores)
         tokens[rows] = scores.argmax(-1)
     return tokens

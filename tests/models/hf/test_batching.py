@@ -3,14 +3,17 @@
 import asyncio
 import threading
 import time
+from dataclasses import replace
 from functools import partial, wraps
 
 import pytest
 import torch
 import transformers
+from accelerate.utils import send_to_device
 
 from medgauge.models.hf import architectures, limits
 from medgauge.models.hf.chat import Codec
+from medgauge.models.hf.reading import packed, reader
 from medgauge.models.hf.reading.reader import Reader
 from medgauge.models.hf.writing import row_cache
 from medgauge.models.hf.writing.running_batch import RunningBatch
@@ -258,6 +261,49 @@ def test_a_prompt_that_finds_no_memory_beside_other_rows_waits_for_them(text, mo
 
     monkeypatch.setattr(Reader, "passes", cramped)
     assert (ask(model, *requests), faults) == (expected, [True])
+
+
+@pytest.mark.parametrize("ever_fits", [True, False])
+def test_a_prompt_that_finds_no_memory_beside_kept_prompts_is_tried_without_them(
+    text, monkeypatch, ever_fits
+):
+    requests = [request(words, max_new_tokens=1) for words in ("Why?", "How so?")]
+    expected = alone(monkeypatch, text, requests)
+    model, known = model_at(text, batch_size=1), []
+
+    def cramped(network, segments):
+        known.append(segments[0].known > 0)
+        if known[-1] or (len(known) > 1 and not ever_fits):
+            raise torch.OutOfMemoryError("CUDA")
+        return packed.read_packed(network, segments)
+
+    monkeypatch.setattr(reader, "read_packed", cramped)
+    first, second = ask(model, *requests)
+    assert (first, known) == (expected[0], [False, True, False])
+    assert second == expected[1] if ever_fits else "even alone" in str(second)
+
+
+def test_no_index_is_a_tensor_that_accelerate_would_move_to_another_gpu(text, monkeypatch):
+    forward, kept = transformers.LlamaForCausalLM.forward, []
+
+    @wraps(forward)
+    def watched(model, **given):
+        kept.append(given.get("logits_to_keep"))
+        return forward(model, **given)
+
+    monkeypatch.setattr(transformers.LlamaForCausalLM, "forward", watched)
+    [reply] = ask(model_at(text), request("Why?", max_new_tokens=1))
+    assert send_to_device(kept, "meta") == [[reply.prompt_tokens - 1]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "config"),
+    [("gemma3_text", {"use_bidirectional_attention": True}), ("llama", {"is_causal": False})],
+)
+def test_attention_that_looks_ahead_is_left_to_the_library(tmp_path, monkeypatch, kind, config):
+    decoder(kind, tmp_path, **config)
+    requests = [replace(request("Why? " * 9), top_logprobs=2)]
+    assert ask(model_at(tmp_path), *requests) == alone(monkeypatch, tmp_path, requests)
 
 
 def test_an_error_in_a_step_reaches_its_callers(text, monkeypatch):
