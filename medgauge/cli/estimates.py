@@ -15,7 +15,7 @@ FROM_SAVED = "Where replies are saved, their token counts correct the figures."
 UNSEEN = "Run with --limit 20 first, and the token counts of those replies will correct them."
 
 
-def show_estimates(forecasts: Mapping[str, Forecast]) -> None:
+def show_estimates(forecasts: Mapping[str, Forecast], max_cost: float | None) -> None:
     rows = [(name, *each) for name, one in forecasts.items() for each in one.estimates.items()]
     if not rows:
         return
@@ -26,6 +26,12 @@ def show_estimates(forecasts: Mapping[str, Forecast]) -> None:
         unpriced = dict.fromkeys(role for _, role, each in rows if each.cost is None)
         without = f", without the {' and the '.join(unpriced)}" if unpriced else ""
         show(f"Estimated cost: {_money(usual)} to {_money(most)}{without}.")
+        if max_cost is not None and max_cost < most:
+            end, stops = ("lower", "will probably") if max_cost < usual else ("higher", "may")
+            show(
+                f"--max_cost {max_cost:g} is below the {end} end, so the run {stops} stop early. "
+                "With --batch_api, it also takes more rounds, each of up to 24 hours."
+            )
     seen = all(each.completion_tokens is not None for _, _, each in rows)
     show(f"{ROUGH} {FROM_SAVED if seen else UNSEEN}")
 

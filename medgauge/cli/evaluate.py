@@ -67,7 +67,7 @@ def run_and_show(settings: Settings, function: ModelFunction | None) -> Finished
     for name, forecast in finished.forecasts.items():
         terminal.show(_told(name, forecast))
     if settings.dry_run:
-        show_estimates(finished.forecasts)
+        show_estimates(finished.forecasts, settings.max_cost)
     else:
         show_scores(finished.metrics, finished.calls, finished.output)
     return finished
@@ -94,10 +94,11 @@ def _told(name: str, forecast: Forecast) -> str:
         f"{'at most ' if role in forecast.at_most else ''}{count} {role} calls"
         for role, count in forecast.calls.items()
     )
+    saved = "1 reply is" if forecast.saved == 1 else f"{forecast.saved} replies are"
     lines = [
         f"{name}: {forecast.items} items, and the data is in order.",
         *(f"Partial: {gap}." for gap in forecast.gaps),
         *([f"First prompt:\n\n{forecast.first_prompt}\n"] if forecast.first_prompt else []),
-        f"Still to pay for: {', '.join(first)} and {last}. {forecast.saved} replies are saved.\n",
+        f"Still to pay for: {', '.join(first)} and {last}. {saved} saved.\n",
     ]
     return "\n".join(lines)

@@ -41,9 +41,10 @@ def warn_of_open_jobs(plan: Plan) -> None:
             if lines := sum(len(job.lines) for job in jobs):
                 log.warning(
                     "Warning: %d calls of %s are in batch jobs already. A run with --batch_api "
-                    "fetches their replies, and one without it pays for them again.",
+                    "fetches their replies, and one without it pays for them again.%s",
                     lines,
                     model.identity["model"],
+                    " The estimate includes them." if plan.settings.dry_run else "",
                 )
 
 
@@ -132,9 +133,10 @@ class Rounds:
         if self.budget and self.held_back and not awaits:
             self.budget.give_up()
         elif self.held_back and not self.stop.reason:
-            log.info(
-                "--max_cost holds %d calls back until the cost of this round is known. A higher "
-                "limit, or a lower --max_new_tokens, would take fewer rounds.",
+            log.warning(
+                "Warning: --max_cost holds %d calls back until the cost of this round is known, "
+                "and a round can take 24 hours. A higher limit, or a lower --max_new_tokens, "
+                "would take fewer rounds.",
                 len(self.held_back),
             )
         return awaits and not self.stop.reason

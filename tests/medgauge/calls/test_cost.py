@@ -68,6 +68,7 @@ def test_the_limit_is_nearly_reached_and_never_passed(provider, ask, batch_api, 
     dearest = (max(prompt, 120) * 100 + 100 * 1000) / 1e6
     assert 0.6 - dearest < billed(server) <= 0.6
     assert (run.code, run.metrics("quiz")["complete"]) == (3, False)
+    assert ("Warning: --max_cost holds" in run.text) == (batch_api and prompt == 30)
     assert f"has spent {billed(server):.4g}" in run.text
     assert (ask(server, max_cost=20, batch_api=batch_api).code, len(server.billed)) == (0, 30)
 
@@ -150,6 +151,14 @@ def test_a_dry_run_brackets_the_cost_and_learns_from_saved_replies(provider, tmp
     assert blind["cost"] < billed(server) < blind["most_cost"]
     assert informed["cost"] == pytest.approx(billed(server) - so_far)
     assert estimate() is None
+
+
+@pytest.mark.parametrize(
+    ("limit", "said"), [(0.001, ["will probably stop"]), (1, ["may stop"]), (20, [])]
+)
+def test_a_dry_run_says_when_the_limit_may_not_be_enough(provider, ask, limit, said):
+    run = ask(provider(), dry_run=True, max_cost=limit)
+    assert [words for words in ("will probably stop", "may stop") if words in run.text] == said
 
 
 def test_a_dry_run_estimates_the_judge_before_any_reply(provider, ask):
