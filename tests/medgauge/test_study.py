@@ -34,6 +34,7 @@ def leaderboard(folder):
         return {row["model"]: row for row in csv.DictReader(file)}
 
 
+@pytest.mark.slow
 def test_one_models_failure_does_not_stop_the_others(command, scripted, quiz, tmp_path):
     server = scripted(by_model)
     settings = server.as_model | {"model_path": "says-A,locked, says-B", "eval_datasets": quiz}
@@ -44,6 +45,7 @@ def test_one_models_failure_does_not_stop_the_others(command, scripted, quiz, tm
     assert scores == {"says-A": "75.0", "says-B": "12.5"}
 
 
+@pytest.mark.slow
 def test_a_config_file_gives_each_model_its_settings_and_key(command, scripted, quiz, tmp_path):
     first, second = scripted(by_model), scripted(by_model)
     (config := tmp_path / "study.yaml").write_text(
@@ -61,6 +63,7 @@ def test_a_config_file_gives_each_model_its_settings_and_key(command, scripted, 
     assert sent == [[(1, "Bearer shared")] * 2, [(0.5, "Bearer own")] * 2]
 
 
+@pytest.mark.slow
 def test_a_glob_of_checkpoints_gives_a_curve(command, quiz, tmp_path):
     (model := tmp_path / "mine.py").write_text(SAYS)
     for step in (1000, 900, 50):
@@ -95,6 +98,7 @@ def test_what_cannot_be_a_study_is_refused(
     assert (done.code, server.calls, message in done.text) == (2, [], True)
 
 
+@pytest.mark.slow
 def test_from_python(quiz, tmp_path):
     models = {"first": lambda request: "A", "second": lambda request: "C"}
     results = medgauge.study(quiz, models=models, output_path=tmp_path / "{}")
@@ -143,6 +147,7 @@ def answers(file, right, count=100):
     return {"responses": file}
 
 
+@pytest.mark.slow
 def test_response_files_of_one_name_and_a_run_on_fewer_items(tmp_path):
     """The partial run has the highest score, and is behind on the items that it has."""
     quiz = write_questions(tmp_path / "quiz.csv", 100, "A")

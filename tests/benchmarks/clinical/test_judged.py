@@ -104,6 +104,7 @@ def check_best_and_silent(run, name, root, **settings):
     assert run.judge.calls == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BEST_AND_SILENT)
 def test_the_best_and_the_silent_model(run, data, name):
     check_best_and_silent(run, name, data)

@@ -77,6 +77,7 @@ def exam(sit):
     return lambda entry, reply, **more: sit(entry, reply, FILES[entry], **more)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("entry", FILES)
 def test_no_reply_earns_nothing_and_the_golds_earn_all(exam, entry):
     silent = exam(entry, "")

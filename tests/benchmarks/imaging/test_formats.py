@@ -53,6 +53,7 @@ def contents(entry, root):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("entry", "wanted"),
     [

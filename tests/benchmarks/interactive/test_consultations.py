@@ -92,6 +92,7 @@ def test_in_agentclinic_each_role_sees_only_its_part(clinic):
     assert turns[-1]["content"].startswith("Patient: In my toe.\n\nThis is turn 4 of 20.")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["AgentClinic", "MediQ", "CRAFT-MD"])
 def test_the_doctors_requests_do_not_depend_on_what_is_hidden(clinic, tmp_path, name):
     """Another gold and other findings, with the same dialogue, need no new call to the doctor."""
@@ -135,6 +136,7 @@ def test_restricted_cases_stay_out_of_the_report(clinic):
     assert not re.search("STORY|my toe|orbitis", (run.output / "report.html").read_text())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("turns", "status", "correct", "hit_limit"),
     [
@@ -220,6 +222,7 @@ def test_mediqs_patient_hears_one_question_and_a_choice_is_forced_at_the_limit(c
     assert 50 in (second.body.get("max_tokens"), second.body.get("max_completion_tokens"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("turn", "prediction"),
     [

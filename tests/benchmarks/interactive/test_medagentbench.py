@@ -141,6 +141,7 @@ def test_a_perfect_agent_passes_and_a_rerun_needs_no_server(agent, fhir, tmp_pat
     assert fhir.requests == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("task", "old", "new", "fault"),
     [

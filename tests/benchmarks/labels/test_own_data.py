@@ -341,6 +341,7 @@ def test_two_numbers_for_each_patient_are_one_grouping(ask, sheet):
     assert [row["group"] for row in run.rows("ward")] == [*"0011"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "header", "gold"),
     [("boxes", "x1,y1,x2,y2", "1,1,5,5"), ("report", "report", "The lungs are clear.")],

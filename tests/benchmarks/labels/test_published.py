@@ -58,6 +58,7 @@ def samples_of(loader, variant, root):
     return load(loader(Options(variant=variant)), str(root), root).samples
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("loader", "variant"),
     [

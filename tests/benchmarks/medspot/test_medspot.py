@@ -147,6 +147,7 @@ def test_another_space_reuses_replies_and_asks_only_for_steps_newly_reached(task
     assert run(coordinates="thousand", tolerance=5)[2] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reply", "declared", "suggested"),
     [
@@ -216,6 +217,7 @@ def test_a_failed_call_is_no_miss_and_is_asked_again(tasks, run, tmp_path):
     assert (values(metrics)["tca"], metrics["complete"], len(requests)) == (1, True, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reply", "status", "correct"),
     [
@@ -251,6 +253,7 @@ def test_a_dry_run_counts_every_step(tasks, tmp_path):
     assert medgauge.evaluate("MedSPOT", model=str, **settings)["MedSPOT"]["model_calls"] == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "place", ["MedSPOT", "MedSPOT-Bench", "MedSPOT/MedSPOT-Bench", "MedSPOT/MedPSOT_bench"]
 )

@@ -62,6 +62,7 @@ def test_claude_gets_the_size_that_it_counts_in(run, model, size, space, sent):
     assert f"{sent[0]} pixels wide and {sent[1]} pixels high" in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("size", "asked_again"), [((1000, 500), False), ((1920, 1080), True)])
 def test_claudes_replies_in_pixels_are_kept_where_they_were_right(run, size, asked_again):
     claude = {"model_name": "Claude", "model_path": "a-deployment", "size": size}
@@ -70,6 +71,7 @@ def test_claudes_replies_in_pixels_are_kept_where_they_were_right(run, size, ask
     assert run("(800, 100)", **claude, coordinates="pixels")[2] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reply", "space"),
     [

@@ -127,6 +127,7 @@ def test_an_empty_reply_stays_in_every_clinical_mean(radeval, tmp_path):
         assert difference(metric, rows, rows).difference == 0, name
 
 
+@pytest.mark.slow
 def test_chexbert_f1_equals_scikit_learns(radeval, tmp_path):
     from sklearn.metrics import f1_score
 
@@ -152,6 +153,7 @@ def test_missing_weights_stop_the_run_before_any_request(radeval, tmp_path, monk
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_a_missing_value_never_becomes_a_score(radeval, tmp_path, monkeypatch):
     check_clinical("green")
     monkeypatch.setitem(globals(), "marks", lambda refs, hyps: [None] * len(hyps))

@@ -33,6 +33,7 @@ def run(tmp_path, scripted):
     return evaluate
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "cell",
     [

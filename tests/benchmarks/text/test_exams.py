@@ -86,6 +86,7 @@ def exam(sit):
     return lambda entry, reply, **more: sit(entry, reply, FILES[entry.partition(":")[0]], **more)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FILES)
 def test_no_reply_earns_nothing_and_the_golds_earn_all(exam, name):
     silent = exam(name, "")

@@ -92,6 +92,7 @@ def test_an_id_whose_gold_changed_is_not_paired(run, compare, command, quiz, tmp
     assert (refused.code, "No item can be paired" in refused.text) == (2, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("prompts", "warned"),
     [

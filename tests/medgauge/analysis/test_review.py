@@ -43,6 +43,7 @@ def sheet(judged, command):
     return output / "review/open.xlsx"
 
 
+@pytest.mark.slow
 def test_the_sheet_is_blind_and_holds_text(sheet):
     header, *rows = openpyxl.load_workbook(sheet).active.rows
     assert [cell.value for cell in header] == ["id", "question", "answer", "response", "verdict"]
@@ -51,6 +52,7 @@ def test_the_sheet_is_blind_and_holds_text(sheet):
     assert (len(ids), min(ids) >= 10, ids == sorted(ids)) == (20, True, False)
 
 
+@pytest.mark.slow
 def test_the_correction_is_saved_and_outlives_a_rerun(sheet, judged, command):
     output, drawn = sheet.parents[1], []
     before = read(output / "open/metrics.json")["scores"]
@@ -67,11 +69,13 @@ def test_the_correction_is_saved_and_outlives_a_rerun(sheet, judged, command):
         assert "a person marked 20 of the 30 judged rows" in (output / name).read_text()
 
 
+@pytest.mark.slow
 def test_rows_that_were_passed_over_are_said_to_be(sheet, command):
     marked(sheet, lambda n: "correct" if n % 2 else None)
     assert "no random sample" in command("review", sheet.parents[1] / "open", verdicts=sheet).text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("column", "cell", "message"),
     [

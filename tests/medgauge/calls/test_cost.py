@@ -37,6 +37,7 @@ def ask(command, tmp_path):
     return lambda server, **settings: command(**usual | server.as_model | PRICES | settings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "usage",
     [

@@ -206,6 +206,7 @@ def test_a_reply_with_half_a_character_reaches_the_judge(command, serve, tmp_pat
     assert "hepar \ufffd" in judge.requests()[0]["messages"][0]["content"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", [7, 2])
 def test_shards_ask_each_item_once_and_the_last_merges(command, serve, tmp_path, rows):
     server = serve()

@@ -19,6 +19,7 @@ def test_a_suite_can_be_planned_and_its_figures_are_of_its_benchmarks(name, comm
     assert {key for each in figures for key in each} <= set(suite.settings["eval_datasets"])
 
 
+@pytest.mark.slow
 def test_a_published_figure_stands_only_beside_the_same_model(tmp_path):
     medqa_usmle.write(tmp_path)
     models = dict.fromkeys(

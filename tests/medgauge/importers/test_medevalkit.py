@@ -86,6 +86,7 @@ def as_saved(name, row, sample):
     return {"choices": choices, **saved, "answer": sample.answer, "response": sample.answer}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [

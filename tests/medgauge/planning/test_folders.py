@@ -116,6 +116,7 @@ def test_a_project_that_was_moved_finds_its_folder(run, tmp_path, monkeypatch):
     assert scores(moved) == {"step-500": 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("second", ["b/step-500", "a/step-500"])
 def test_models_in_one_named_folder_get_a_column_each(run, command, tmp_path, second):
     run("a/step-500", output_path="mixed")

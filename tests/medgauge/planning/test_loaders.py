@@ -47,6 +47,7 @@ def test_a_dropped_in_loader_is_listed_and_runs(command, drop_in):
     assert (run.score("WardQuiz"), again) == (1, f"{first}-2")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", ["text", "kinds", "demo", "my-ward/quizzes"])
 def test_a_loader_is_found_anywhere_under_benchmarks(tmp_path, folder):
     for top in ("medgauge", "benchmarks", "metrics", "models", "utils"):

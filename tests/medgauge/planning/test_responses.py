@@ -45,6 +45,7 @@ def text_of(item):
     return content if isinstance(content, str) else content[-1]["text"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "suffix"),
     [

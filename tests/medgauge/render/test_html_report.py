@@ -127,6 +127,7 @@ def test_a_long_reply_keeps_its_start_and_its_end(tmp_path):
     assert re.fullmatch(r"Start\..*34,022 characters left out.*The answer is A", kept, re.S)
 
 
+@pytest.mark.slow
 def test_a_large_run_is_capped_with_a_share_of_each_status(tmp_path):
     table = write_questions(tmp_path / "q.csv", 2)
     medgauge.evaluate(table, model=lambda request: "A", output_path=tmp_path)

@@ -45,6 +45,7 @@ def study(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_the_best_is_bold_and_a_near_rival_is_marked(study):
     lines = (study / "comparison/leaderboard.md").read_text().splitlines()
     assert lines[2] == "| Model | x | 内科 | Brevity (short) | Average |"
@@ -57,6 +58,7 @@ def test_the_best_is_bold_and_a_near_rival_is_marked(study):
     assert "- The average is the mean of x, 内科." in lines
 
 
+@pytest.mark.slow
 def test_the_average_takes_no_demo_set_and_no_incomplete_run(command, tmp_path):
     def flaky(request):
         return 1 / 0 if request.id == "q4" else "A"
@@ -109,6 +111,7 @@ def test_the_flat_rows_and_the_plots(study):
     assert (across[2] - across[0]) / (across[1] - across[0]) == pytest.approx(0.9, abs=0.01)
 
 
+@pytest.mark.slow
 def test_restricted_rows_stay_out_of_the_flat_file(tmp_path):
     models = {"a": knows(1), "b": knows(2)}
     table = write_questions(tmp_path / "ward.csv", 3)

@@ -45,6 +45,7 @@ def contents(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", ["run.json", "results.json", "metrics.json"])
 @pytest.mark.parametrize("change", [{}, {"limit": 3}])
 def test_a_failed_write_leaves_every_file_as_it_was(command, tmp_path, monkeypatch, file, change):

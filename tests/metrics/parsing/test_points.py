@@ -235,6 +235,7 @@ def test_qwen_sizes():
     assert qwen_size((1920, 1080), 1_003_520) == (1316, 728)
 
 
+@pytest.mark.slow
 @seeded
 @given(st.integers(30, 6000), st.integers(30, 6000), st.integers(50_000, 13_000_000))
 def test_qwen_sizes_agree_with_transformers(width, height, most):
@@ -243,6 +244,7 @@ def test_qwen_sizes_agree_with_transformers(width, height, most):
     assert qwen_size((width, height), most)[::-1] == smart_resize(height, width, max_pixels=most)
 
 
+@pytest.mark.slow
 @seeded
 @given(replies, st.booleans())
 def test_any_reply_gives_a_finite_point_or_none(reply, cut_off):

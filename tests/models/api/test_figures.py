@@ -249,6 +249,7 @@ def test_a_reply_ends_at_the_same_place_whatever_the_endpoint_makes_of_stop(scri
     assert [len(call.body.get("stop", ())) for call in server.calls] == sent
 
 
+@pytest.mark.slow
 def test_a_table_is_scored_by_echo_and_an_endpoint_without_it_exits_2(scripted, command, tmp_path):
     table = write_questions(tmp_path / "quiz.csv", 8)
     settings = {"eval_datasets": table, "scoring": "loglikelihood", **PLAIN}

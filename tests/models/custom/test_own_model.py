@@ -122,6 +122,7 @@ def test_a_load_that_fails_stops_the_run_and_says_where(command, quiz, tmp_path)
     assert file.with_suffix(".log").read_text() == "loaded\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "message"),
     [

@@ -156,6 +156,7 @@ def check_results(cases, errors, output):
         assert len(read(folder / "results.json")) == len(dataset.samples), name
 
 
+@pytest.mark.slow
 def test_every_hub_benchmark_loads_and_records_its_revision(demos, online):
     check_results(demos.cases, online.errors, online.home / "out")
 

@@ -68,6 +68,7 @@ def test_the_pin_is_used_though_the_hub_has_moved_on(server, run):
     assert not any(COMMIT in path for path in server.paths)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("answer", [UNKNOWN, (404,), (200, b"[]")], ids=["hub", "mirror", "empty"])
 def test_without_the_pin_the_current_commit_is_used_and_named(server, run, monkeypatch, answer):
     server.old_commits = answer

@@ -78,6 +78,7 @@ LARGE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LARGE)
 def test_no_input_is_slow(tmp_path, name):
     start = time.process_time()

@@ -104,6 +104,7 @@ def test_the_baseline_and_the_marks(run, tmp_path):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reply", "warning"),
     [

@@ -59,6 +59,7 @@ def test_a_rejected_prompt_is_wrong_and_has_no_confidence(exam):
     }
 
 
+@pytest.mark.slow
 def test_shards_a_stress_test_and_compare(exam, command):
     def knows_x(request):
         values = [-1.0 if f"{letter}. x" in request.text else -3.0 for letter in "ABCD"]

@@ -46,6 +46,7 @@ def windowed(values, low, high):
     return np.rint(((values - low) * (255 / (high - low))).clip(0, 255))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spacing", [2.5, -2.5])
 @pytest.mark.parametrize(
     "cosines",
