@@ -76,11 +76,15 @@ class RowCache:
             self.stores, self.cache, self.end = [], None, 0
 
     def _rebuild(self, rows: int, end: int) -> None:
-        """One tensor at a time, so that the cache is never held twice."""
+        """One tensor at a time, so that the cache is never held twice.
+
+        Rows and columns to come stay unset, since clearing them takes longer than filling them.
+        """
         used, width = len(self.lengths), self.width
         for n, old in enumerate(self.stores):
             _, heads, _, features = old.shape
-            new = old.new_zeros(int(rows * SPARE_ROWS) + 1, heads, end + SPARE_COLUMNS, features)
+            new = old.new_empty(int(rows * SPARE_ROWS) + 1, heads, end + SPARE_COLUMNS, features)
+            new[:used, :, : end - width] = 0
             new[:used, :, end - width : end] = old[:used, :, self.end - width : self.end]
             self.stores[n] = new
         self.end = end

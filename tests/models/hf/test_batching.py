@@ -14,6 +14,7 @@ from accelerate.utils import send_to_device
 from medgauge.models.hf import architectures, limits
 from medgauge.models.hf.chat import Codec
 from medgauge.models.hf.reading import packed, reader
+from medgauge.models.hf.reading.prefixes import Span
 from medgauge.models.hf.reading.reader import Reader
 from medgauge.models.hf.writing import row_cache
 from medgauge.models.hf.writing.running_batch import RunningBatch
@@ -99,6 +100,18 @@ def test_rows_that_end_far_apart_get_what_they_get_alone(tmp_path, monkeypatch, 
     assert 2 < max(map(len, steps)) <= 4
     tokens = [reply.completion_tokens + (reply.finish == "stop") for reply in expected]
     assert sum(map(len, steps)) == sum(tokens) - len(tokens)
+
+
+def test_no_unset_memory_of_the_cache_reaches_the_model(monkeypatch):
+    monkeypatch.setattr(torch.Tensor, "new_empty", lambda t, *size: t.new_full(size, torch.nan))
+    monkeypatch.setattr(row_cache, "SPARE_COLUMNS", 2)
+    memory = row_cache.RowCache()
+    for rows, length in enumerate((3, 9, 2, 12, 5), 1):
+        memory.add([[(Span([], [(torch.ones(1, length, 1),) * 2]), length)]])
+        mask, new = memory.next_mask(), torch.ones(rows, 1, 1, 1)
+        keys, _ = memory.cache.update(new, new, 0)
+        assert keys[:, 0, :, 0].tolist() == mask.tolist()
+        memory.advance()
 
 
 def test_a_late_short_call_is_answered_while_a_long_one_goes_on(text, steps):
