@@ -4,7 +4,9 @@ import argparse
 import compileall
 import importlib
 import os
+import sys
 import tempfile
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from tests.support import ROOT
@@ -47,8 +49,9 @@ def main() -> None:
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f} at the start\n")
     print("| Work | medgauge | Baseline | Ratio |\n|---|---|---|---|", flush=True)
     for part in sorted(set(arguments.parts or USUAL), key=known.index):
-        for row in measure(part, arguments.peers):
-            print(f"| {' | '.join(row)} |", flush=True)
+        with redirect_stdout(sys.stderr):  # Each run prints its scores.
+            for row in measure(part, arguments.peers):
+                print(f"| {' | '.join(row)} |", file=sys.__stdout__, flush=True)
 
 
 if __name__ == "__main__":

@@ -55,6 +55,8 @@ def _compare(work, target, name, folder, **settings):
     replies, plain_seconds = plain(processor, model, chats, settings["max_new_tokens"])
     texts = processor.batch_decode(replies, skip_special_tokens=True)
     assert (texts, len(asked)) == ([reply.text for _, reply in asked], len(rows))
+    # Once on each side of the baseline, which evens out a drift in the machine's speed.
+    seconds = (seconds + _ours(loaded, name, folder, **settings)[2]) / 2
     rates = len(rows) / seconds, len(rows) / plain_seconds
     return table_row(work, rows, *rates, "items", "one at a time", target)
 
