@@ -95,7 +95,9 @@ if [[ "$USE_VLLM" == [Tt]rue || "$words" =~ \ --use[-_]vllm([\ =][Tt]rue\ |\ --|
 fi
 extras="light$needs"
 if [[ "$needs" =~ local|vllm|open_clip|clinical ]]; then
+  # A full install holds these two, so they are no extras.
   extras="${needs//,local/}"
+  extras="${extras//,reports/}"
   extras="${extras#,}"
 fi
 

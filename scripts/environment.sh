@@ -3,7 +3,7 @@
 # find_or_make_environment CHECKOUT EXTRAS
 # Sets $python to the active Python if it has all that is needed, else to that of CHECKOUT/.venv,
 # which is first made, filled or brought to the versions in requirements.lock where necessary.
-# EXTRAS are joined by commas, and may start with `light`, which leaves out PyTorch.
+# EXTRAS are joined by commas, and may start with `light`, which wanted.py explains.
 find_or_make_environment() {
   local checkout="$1" extra="$2" lock="$1/requirements.lock"
   local venv="$checkout/.venv" check="$checkout/scripts/is_ready.py"

@@ -144,24 +144,37 @@ def test_eval_sh_first_installs_no_pytorch(eval_sh, tmp_path):
     assert "wanted.py light,mlflow" in listing
     assert "--requirement /.venv/wanted.txt" in install
     names = {need.name for need in declared("light,mlflow")}
-    assert ({"openai", "mlflow-skinny"} <= names, {"torch", "peft"} & names) == (True, set())
+    assert ({"openai", "mlflow-skinny"} <= names, {"torch", "wn"} & names) == (True, set())
+    added = {need.name for need in declared("light,mlflow,reports")} - names
+    assert added == {"pycocoevalcap", "wn"}
+    assert eval_sh(MEDGAUGE_NEEDS=",reports,mlflow,local")[-2].endswith("--editable [mlflow] key=")
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("needs", "again"), [(",mlflow", True), (",local", False)])
-def test_a_run_that_needs_pytorch_starts_eval_sh_again_once(tmp_path, needs, again):
+@pytest.mark.parametrize("again", [True, False])
+@pytest.mark.parametrize(
+    ("package", "part", "job"),
+    [
+        ("torch", "local", ["--model_path", "."]),
+        ("pycocoevalcap", "reports", ["--model_name", "TestModel", "--eval_datasets", "IU_XRAY"]),
+    ],
+)
+def test_a_run_that_needs_more_starts_eval_sh_again_once(tmp_path, package, part, job, again):
     (script := tmp_path / "eval.sh").write_text('echo "again with $MEDGAUGE_NEEDS: $*"')
     (tmp_path / "config.json").write_text('{"model_type": "llama"}')
-    without_torch = "import sys; sys.modules['torch'] = None; from medgauge import cli; cli.main()"
+    without = f"import sys; sys.modules['{package}'] = None; from medgauge import cli; cli.main()"
+    needs = ",mlflow" if again else f",{part}"
     done = subprocess.run(
-        [sys.executable, "-c", without_torch, *DEMO_JOB, "--model_path", tmp_path],
-        env=os.environ | {"MEDGAUGE_EVAL_SH": str(script), "MEDGAUGE_NEEDS": needs},
-        cwd=ROOT,
+        [sys.executable, "-c", without, *DEMO_JOB, *job],
+        env=os.environ
+        | {"MEDGAUGE_EVAL_SH": str(script), "MEDGAUGE_NEEDS": needs, "PYTHONPATH": str(ROOT)},
+        cwd=tmp_path,
         capture_output=True,
         text=True,
     )
-    assert done.stdout.startswith("again with ,mlflow,local: --eval_datasets") == again
-    assert ("needs the package torch. Install it with" in done.stderr) != again
+    assert done.stdout.startswith(f"again with ,mlflow,{part}: --eval_datasets") == again
+    assert (package in done.stderr and "pip install" in done.stderr) != again
+    assert not (tmp_path / "eval_results").exists()
 
 
 @pytest.mark.parametrize("extra", ["test", "cluster", "open_clip", "datasets", "mlflow", "wandb"])

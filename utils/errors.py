@@ -61,7 +61,7 @@ class MissingPackage(SettingsError):
     def __init__(self, message: str, extra: str = "") -> None:
         super().__init__(message)
         self.extra = extra
-        """The extra that brings it, or `local` for PyTorch and its like."""
+        """The extra that brings it, or a part of the full install that eval.sh left out."""
 
 
 class RunStopped(MedgaugeError):

@@ -10,7 +10,8 @@ from typing import NoReturn
 
 from medgauge.utils.errors import MissingPackage
 
-LOCAL = "local"
+LOCAL, REPORTS = "local", "reports"
+"""Parts of a full install that eval.sh leaves out until a run needs them."""
 EVAL_SH, NEEDS = "MEDGAUGE_EVAL_SH", "MEDGAUGE_NEEDS"
 
 
@@ -26,7 +27,6 @@ def require_extra(module: str, extra: str, purpose: str) -> None:
 
 
 def require_local(purpose: str) -> None:
-    """eval.sh leaves these out until a run needs them."""
     for module in ("torch", "transformers"):
         require_extra(module, LOCAL, purpose)
 

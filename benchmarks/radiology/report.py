@@ -82,10 +82,9 @@ class RadiologyReport(Benchmark):
     def rows(self) -> Iterable[Row]:
         files = self.data_files()
         self._file_read = files[0].name if len(files) == 1 else files[0].parent.name
-        self.check_scorers()
         return self.read(files)
 
-    def check_scorers(self) -> None:
+    def check_items(self, samples: Sequence[Sample]) -> None:
         check_overlap()
         for name in self.clinical:
             check_clinical(name)

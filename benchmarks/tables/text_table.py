@@ -67,7 +67,6 @@ class ReportTable(TableFile, RadiologyReport):
         return Wanted(columns, question, golds=golds, any_gold=True, needs_question=False)
 
     def rows(self) -> Iterator[Row]:
-        self.check_scorers()
         rows = list(super().rows())
         columns = self.survey.columns
         self._golds = list(filter(columns.key, columns.wanted.golds))

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from medgauge.metrics.parsing.report_text import words
 from medgauge.metrics.scores import FromTotals, Mean, Metric
 from medgauge.metrics.scoring.wordnet import wordnet
-from medgauge.utils.errors import SettingsError
+from medgauge.utils.errors import MissingPackage
+from medgauge.utils.extras import REPORTS
 from medgauge.utils.types import Record
 
 if TYPE_CHECKING:
@@ -56,9 +57,10 @@ def check_overlap() -> None:
         overlap("clear lungs", "lungs are clear")
         cider(["clear", "dark"], ["clear", "dark"])
     except ImportError as error:
-        raise SettingsError(
+        raise MissingPackage(
             f"The report scores lack a package ({error}). "
-            f"Install them with: pip install {' '.join(PACKAGES)}"
+            f"Install them with: pip install {' '.join(PACKAGES)}",
+            REPORTS,
         ) from error
 
 

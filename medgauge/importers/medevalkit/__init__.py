@@ -20,7 +20,8 @@ from medgauge.importers.saved import SavedRun
 from medgauge.metrics.scoring.report_overlap import check_overlap
 from medgauge.planning.discovery import Catalogue, catalogue
 from medgauge.planning.loading import dataset_of
-from medgauge.utils.errors import DataError, MedgaugeError, SettingsError
+from medgauge.utils.errors import DataError, MedgaugeError, MissingPackage, SettingsError
+from medgauge.utils.extras import can_be_added
 from medgauge.utils.tables import read_json, read_rows
 from medgauge.utils.types import Reply
 from medgauge.utils.types.rows import Row
@@ -56,6 +57,8 @@ def saved_runs(folder: Path) -> list[SavedRun | DataError]:
         try:
             runs += _runs(place, known)
         except MedgaugeError as error:
+            if isinstance(error, MissingPackage) and can_be_added(error.extra):
+                raise
             runs.append(DataError(f"{place.name} was not imported: {error}"))
     return runs
 
