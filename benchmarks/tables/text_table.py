@@ -88,6 +88,7 @@ class ReportTable(TableFile, RadiologyReport):
         return sample
 
     def check_items(self, samples: Sequence[Sample]) -> None:
+        super().check_items(samples)
         held = [word for sample in samples for word in words_of_any_script(sample.answer)]
         if sum(not word.isascii() for word in held) > FOREIGN_SHARE * len(held):
             advice = "The radiology scores are made for English. --kind text reads any script."

@@ -1,6 +1,7 @@
 """--kind text and --kind report."""
 
 import json
+import sys
 
 import pytest
 from rouge_score.rouge_scorer import RougeScorer
@@ -12,6 +13,7 @@ from medgauge.benchmarks.demo.drawing import scan
 from medgauge.metrics.scoring.report_overlap import overlap
 from medgauge.metrics.scoring.rouge import NAMES
 from medgauge.planning.discovery import catalogue
+from medgauge.utils.errors import SettingsError
 from tests.benchmarks.clinical.written import scored, write_csv
 from tests.support import read
 
@@ -144,3 +146,11 @@ def test_an_unused_column_of_prose_is_named(sheet):
     table = sheet(["report", "Indication"], ["Clear.", "A cough for two weeks now."])
     metrics, _ = run(table, lambda _: "Clear.", kind="report")
     assert any("does not get the column 'Indication'" in each for each in metrics["warnings"])
+
+
+def test_a_missing_scorer_stops_a_sheet_of_reports_before_any_call(sheet, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pycocoevalcap.cider.cider", None)
+    asked = []
+    with pytest.raises(SettingsError, match=r"pip install .*pycocoevalcap"):
+        run(sheet(["report"], ["Clear lungs."]), asked.append, kind="report")
+    assert not asked
