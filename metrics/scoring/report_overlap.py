@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from medgauge.metrics.parsing.report_text import words
 from medgauge.metrics.scores import FromTotals, Mean, Metric
-from medgauge.metrics.scoring.wordnet import wordnet
+from medgauge.metrics.scoring.wordnet import REQUIREMENT, wordnet
 from medgauge.utils.errors import MissingPackage
 from medgauge.utils.extras import REPORTS
 from medgauge.utils.types import Record
@@ -59,7 +59,7 @@ def check_overlap() -> None:
     except ImportError as error:
         raise MissingPackage(
             f"The report scores lack a package ({error}). "
-            f"Install them with: pip install {' '.join(PACKAGES)}",
+            f"Install them with: pip install {' '.join(PACKAGES)} {REQUIREMENT}",
             REPORTS,
         ) from error
 

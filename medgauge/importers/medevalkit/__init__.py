@@ -12,12 +12,10 @@ from typing import Any
 from medgauge.benchmarks.kinds.base import Benchmark
 from medgauge.benchmarks.kinds.options import Options
 from medgauge.benchmarks.kinds.rubric import Rubric
-from medgauge.benchmarks.radiology.report import RadiologyReport
 from medgauge.importers.medevalkit.chunks import MERGED, one_run
 from medgauge.importers.medevalkit.rows import Item, item_of
 from medgauge.importers.medevalkit.verdicts import reviewed
 from medgauge.importers.saved import SavedRun
-from medgauge.metrics.scoring.report_overlap import check_overlap
 from medgauge.planning.discovery import Catalogue, catalogue
 from medgauge.planning.loading import dataset_of
 from medgauge.utils.errors import DataError, MedgaugeError, MissingPackage, SettingsError
@@ -76,8 +74,6 @@ def _runs(folder: Path, known: Catalogue) -> list[SavedRun]:
     loader = _loader(folder, known)
     if reason := OUT_OF_REACH.get(loader.name):
         raise DataError(f"{reason}. Run it again with --eval_datasets {loader.name}.")
-    if issubclass(loader, RadiologyReport):
-        check_overlap()
     variants = defaultdict(list)
     for row in _rows(folder):
         kind = row.get("dataset_type")
@@ -114,6 +110,7 @@ def _run(benchmark: Benchmark, rows: Sequence[Row], folder: Path) -> SavedRun:
     chosen, warnings = one_run(files, benchmark.official_size, named=named)
     items = _by_id(chosen)
     samples = [item.sample for item in chosen]
+    benchmark.check_items(samples)
     dataset = dataset_of(benchmark, samples, str(folder))
     dataset.gaps[:0] = gaps
     grades = {}
