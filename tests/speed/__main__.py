@@ -4,6 +4,7 @@ import argparse
 import compileall
 import importlib
 import os
+import subprocess
 import sys
 import tempfile
 from contextlib import redirect_stdout
@@ -28,6 +29,12 @@ def measure(part: str, peers: Path | None):
         yield from function()
 
 
+def print_rows(part: str, peers: Path | None) -> None:
+    with redirect_stdout(sys.stderr):  # Each run prints its scores.
+        for row in measure(part, peers):
+            print(f"| {' | '.join(row)} |", file=sys.__stdout__, flush=True)
+
+
 def main() -> None:
     known = [*USUAL, *OPT_IN]
     parser = argparse.ArgumentParser("python -m tests.speed", description=__doc__)
@@ -38,7 +45,10 @@ def main() -> None:
         metavar="PYTHON",
         help="a Python that has inspect-ai, lm-eval[api,hf] and openai",
     )
+    parser.add_argument("--rows_of", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
+    if arguments.rows_of:
+        return print_rows(arguments.rows_of, arguments.peers)
     if unknown := [part for part in arguments.parts if part not in known]:
         parser.error(f"there is no part {unknown[0]}; the parts are {', '.join(known)}")
     if arguments.peers and not arguments.peers.is_file():
@@ -48,10 +58,11 @@ def main() -> None:
         compileall.compile_dir(ROOT / package, quiet=1)
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f} at the start\n")
     print("| Work | medgauge | Baseline | Ratio |\n|---|---|---|---|", flush=True)
+    peers = ["--peers", arguments.peers] if arguments.peers else []
     for part in sorted(set(arguments.parts or USUAL), key=known.index):
-        with redirect_stdout(sys.stderr):  # Each run prints its scores.
-            for row in measure(part, arguments.peers):
-                print(f"| {' | '.join(row)} |", file=sys.__stdout__, flush=True)
+        # A child's peak memory starts at its parent's, so no part may follow one that held a model.
+        subprocess.run([sys.executable, "-m", "tests.speed", "--rows_of", part, *peers], check=True)
+    return None
 
 
 if __name__ == "__main__":

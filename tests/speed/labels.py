@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from tests.speed.harness import Cost, timed
+from tests.speed.overhead import ratio_to
 from tests.support import EVAL, flags, read
 
 LABELS = [f"finding_{letter}" for letter in "abcdefghijklmn"]
@@ -40,5 +41,5 @@ def _write(file: Path, header: str, starts, values) -> None:
 def measure():
     small, large = scored(ROWS), scored(10 * ROWS)
     first, second = (f"{cost.cpu:.1f} s, {cost.megabytes:,.0f} MB" for cost in (small, large))
-    yield f"CPU for {ROWS:,} rows of 14 labels", first, "30 s allowed", f"{small.cpu / 30:.2f}"
-    yield "Ten times the rows", second, first, f"{large.cpu / small.cpu:.1f}"
+    yield f"CPU for {ROWS:,} rows of 14 labels", first, "30 s allowed", ratio_to(small.cpu, 30, 1)
+    yield "Ten times the rows", second, first, ratio_to(large.cpu, small.cpu, 12)

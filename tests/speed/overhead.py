@@ -103,7 +103,7 @@ def images(folder: Path, _peers: Path | None):
                 costs.append(evaluate(server, folder / f"out-{rows}", rows, eval_datasets=table))
     few, many = costs
     if few.megabytes <= megabytes(resource.getrusage(resource.RUSAGE_SELF)):
-        raise RuntimeError("A child's peak memory starts at its parent's. Run `images` alone.")
+        raise RuntimeError("A child's peak memory starts at its parent's, which is too high here.")
     work, smaller = f"{PICTURED_ROWS[1]:,} rows with images", f"for {PICTURED_ROWS[0]:,} rows"
     figures = f"{many.wall:.1f} s", f"{few.wall:.1f} s {smaller}"
     yield f"{work}: wall time", *figures, ratio_to(many.wall, few.wall, 11)
