@@ -133,9 +133,22 @@ def is_widened(old, new, where):
     return (end == "low" and new < old) or (end == "high" and new > old)
 
 
+def is_more_cautious(old, new, where):
+    """Whether the p of a gap has risen. That of a part with few items was once too low."""
+    return bool(re.search(r"\.gaps\.[^.]+\.p$", where)) and None not in (old, new) and new > old
+
+
+def without_withdrawn_gaps(old, new):
+    """A gap that is no longer significant has no note."""
+    gone = tuple(f"By {tag}, " for tag, gap in new["gaps"].items() if (gap["p"] or 0) >= 0.05)
+    return old | {"notes": [note for note in old["notes"] if not note.startswith(gone)]}
+
+
 def losses(old, new, where):
     """Each value of `old` that `new` lacks or has changed. New keys are welcome."""
     if isinstance(old, dict) and isinstance(new, dict):
+        if {"gaps", "notes"} <= old.keys() & new.keys():
+            old = without_withdrawn_gaps(old, new)
         for key, value in old.items():
             if key in new:
                 yield from losses(value, new[key], f"{where}.{key}")
@@ -144,7 +157,7 @@ def losses(old, new, where):
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for place, pair in enumerate(zip(old, new, strict=True)):
             yield from losses(*pair, f"{where}[{place}]")
-    elif is_widened(old, new, where):
+    elif is_widened(old, new, where) or is_more_cautious(old, new, where):
         return
     # The last digits of an interval depend on the processor and on scipy's version.
     elif new != (pytest.approx(old, rel=1e-9, abs=1e-12) if isinstance(old, float) else old):
