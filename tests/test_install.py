@@ -144,7 +144,7 @@ def test_eval_sh_first_installs_no_pytorch(eval_sh, tmp_path):
     assert "wanted.py light,mlflow" in listing
     assert "--requirement /.venv/wanted.txt" in install
     names = {need.name for need in declared("light,mlflow")}
-    assert ({"openai", "mlflow-skinny"} <= names, {"torch", "wn"} & names) == (True, set())
+    assert ({"openai", "mlflow-skinny"} <= names, {"torch", "peft"} & names) == (True, set())
     added = {need.name for need in declared("light,mlflow,reports")} - names
     assert added == {"pycocoevalcap", "wn"}
     assert eval_sh(MEDGAUGE_NEEDS=",reports,mlflow,local")[-2].endswith("--editable [mlflow] key=")
@@ -173,7 +173,11 @@ def test_a_run_that_needs_more_starts_eval_sh_again_once(tmp_path, package, part
         text=True,
     )
     assert done.stdout.startswith(f"again with ,mlflow,{part}: --eval_datasets") == again
-    assert (package in done.stderr and "pip install" in done.stderr) != again
+    advice = {
+        "local": "needs the package torch. Install it with",
+        "reports": "Install them with: pip install rouge-score pycocoevalcap nltk wn==0.0.23",
+    }
+    assert (advice[part] in done.stderr) != again
     assert not (tmp_path / "eval_results").exists()
 
 
