@@ -6,7 +6,7 @@ import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, TypeGuard
 
 from medgauge.utils.errors import MissingPackage
 
@@ -34,6 +34,11 @@ def require_local(purpose: str) -> None:
 def can_be_added(extra: str) -> bool:
     """Whether eval.sh started this program, and has not tried to install that yet."""
     return EVAL_SH in os.environ and extra not in os.environ.get(NEEDS, "").split(",")
+
+
+def calls_for_an_install(error: Exception) -> TypeGuard[MissingPackage]:
+    """Such an error must reach the command line, which then starts eval.sh again."""
+    return isinstance(error, MissingPackage) and can_be_added(error.extra)
 
 
 def start_again_with(extra: str, arguments: Sequence[str]) -> NoReturn:

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 
 from medgauge.cli import terminal
 from medgauge.cli.commands import BAD_INPUT, COMMANDS, INCOMPLETE, INTERRUPTED, RESUME
-from medgauge.utils.errors import MedgaugeError, MissingPackage, RunStopped, SettingsError
-from medgauge.utils.extras import can_be_added, start_again_with
+from medgauge.utils.errors import MedgaugeError, RunStopped, SettingsError
+from medgauge.utils.extras import calls_for_an_install, start_again_with
 from medgauge.utils.names import did_you_mean
 
 ALLOCATIONS_PER_COLLECTION = 20_000
@@ -52,7 +52,7 @@ def run(arguments: Sequence[str]) -> int:
             code: int = importlib.import_module(f"{__name__}.{command}").main(rest)
         return code
     except MedgaugeError as error:
-        if isinstance(error, MissingPackage) and can_be_added(error.extra):
+        if calls_for_an_install(error):
             sys.stdout.flush()
             start_again_with(error.extra, arguments)
         terminal.error(str(error))

@@ -16,8 +16,8 @@ from medgauge.models.base import ModelFunction
 from medgauge.results.identity import distinct_names
 from medgauge.results.layout import METRICS
 from medgauge.running.evaluation import Finished
-from medgauge.utils.errors import MedgaugeError, MissingPackage, RunStopped, SettingsError
-from medgauge.utils.extras import can_be_added
+from medgauge.utils.errors import MedgaugeError, RunStopped, SettingsError
+from medgauge.utils.extras import calls_for_an_install
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +68,7 @@ def run_study(models: Sequence[Values]) -> Study:
         try:
             finished = evaluate.run_and_show(settings, cast(ModelFunction, values.get("model")))
         except Exception as error:  # One model's failure does not cost the user the others.
-            if isinstance(error, MissingPackage) and can_be_added(error.extra):
+            if calls_for_an_install(error):
                 raise
             log.error(
                 "%s did not run: %s", name, error, exc_info=not isinstance(error, MedgaugeError)

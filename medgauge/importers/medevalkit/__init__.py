@@ -18,8 +18,8 @@ from medgauge.importers.medevalkit.verdicts import reviewed
 from medgauge.importers.saved import SavedRun
 from medgauge.planning.discovery import Catalogue, catalogue
 from medgauge.planning.loading import dataset_of
-from medgauge.utils.errors import DataError, MedgaugeError, MissingPackage, SettingsError
-from medgauge.utils.extras import can_be_added
+from medgauge.utils.errors import DataError, MedgaugeError, SettingsError
+from medgauge.utils.extras import calls_for_an_install
 from medgauge.utils.tables import read_json, read_rows
 from medgauge.utils.types import Reply
 from medgauge.utils.types.rows import Row
@@ -55,7 +55,7 @@ def saved_runs(folder: Path) -> list[SavedRun | DataError]:
         try:
             runs += _runs(place, known)
         except MedgaugeError as error:
-            if isinstance(error, MissingPackage) and can_be_added(error.extra):
+            if calls_for_an_install(error):
                 raise
             runs.append(DataError(f"{place.name} was not imported: {error}"))
     return runs
